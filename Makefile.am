@@ -1,0 +1,41 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
+              $(MPI_SYSTEM_CFLAGS) $(CUDA_CPPFLAGS) $(ZLIB_CFLAGS)
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
+
+include_HEADERS = include/krait.h include/krait_types.h
+pkgconfig_DATA = krait.pc
+lib_LTLIBRARIES = libkrait.la
+
+# Each folder's fragment adds to these. A kernel folder has a kernels.h that lists its kernels.
+library_sources =
+library_objects =
+kernel_folders =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = quickstart
+
+kernel_types = s d c z i
+kernel_objects = $(foreach folder,$(kernel_folders),$(kernel_types:%=$(folder)/kernels-$(1)-%.lo))
+
+# The flags that make an instantiate file compile the kernels of the target's folder and type.
+kernel_type = $(lastword $(subst -, ,$(basename $(@F))))
+kernel_flags = -DKERNEL_LIST='"$(@D)/kernels.h"' -DKERNEL_TYPE=$(kernel_type) \
+               -DKERNEL_TYPE_$(kernel_type)
+
+include base/Makefile.inc
+include prec/Makefile.inc
+include krylov/Makefile.inc
+include cpu/Makefile.inc
+include cuda/Makefile.inc
+
+libkrait_la_SOURCES = $(library_sources)
+libkrait_la_LIBADD = $(library_objects) $(MPI_LIBS) $(ZLIB_LIBS) $(CUDA_LIBS) -lm
+libkrait_la_DEPENDENCIES = $(library_objects)
+libkrait_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^kr_'
+
+CLEANFILES += $(library_objects) $(library_objects:.lo=.o) $(library_objects:.lo=.d)
+-include $(library_objects:.lo=.d)

@@ -1,0 +1,30 @@
+kernel_folders += base
+library_sources += \
+    base/array.c \
+    base/array.h \
+    base/array_kernels.h \
+    base/context.c \
+    base/context.h \
+    base/device.c \
+    base/device.h \
+    base/error.c \
+    base/error.h \
+    base/kernel.h \
+    base/kernels.h \
+    base/operator.c \
+    base/operator.h \
+    base/options.c \
+    base/options.h \
+    base/placement.c \
+    base/placement.h \
+    base/scalar.h \
+    base/scalar_type.h \
+    base/problem.c \
+    base/problem.h \
+    base/types.c \
+    base/types.h \
+    base/vector_kernels.h
+
+include base/formats/Makefile.inc
+include base/dist/Makefile.inc
+include base/gallery/Makefile.inc

@@ -1,0 +1,63 @@
+/* The context: a communicator, its open back ends and the state of the running call. */
+#ifndef KR_CONTEXT_H
+#define KR_CONTEXT_H
+
+#include "base/device.h"
+#include "base/error.h"
+#include "base/options.h"
+#include "krait.h"
+
+#include <locale.h>
+
+struct failure {
+    kr_status status;
+    char message[MESSAGE_SIZE];
+};
+
+struct kr_context {
+    int references;
+    MPI_Comm comm; /* a private duplicate */
+    int rank, ranks;
+    struct placement placement;
+    int backend; /* the default for matrices: an enum backend_id, or AUTOMATIC */
+    struct device *devices[BACKEND_COUNT];
+    struct gpu_probe gpu_probe;
+    locale_t c_locale; /* numbers in files and options do not follow the host's locale */
+    struct failure failure;
+    bool failure_voted;
+};
+
+extern const struct option context_options[];
+
+/* The one key of the context that a call which makes a matrix takes too. */
+extern const struct option backend_option[];
+int read_backend_option(struct options *options);
+
+kr_context *context_retain(kr_context *context);
+
+/* Brackets a public call. end_call is collective and end_local_call is not. */
+void begin_call(kr_context *context);
+kr_status end_call(kr_context *context);
+kr_status end_local_call(kr_context *context);
+
+/* Zeroed host memory for `count` objects, to be given to free; NULL after any failure. */
+void *host_allocate(kr_context *context, size_t count, size_t size);
+
+/* The device of a back end, opened on first use. Local; NULL, with an error, if it has none. */
+struct device *context_device(kr_context *context, enum backend_id id);
+
+/* The device for a matrix of which this rank has `entries`. `backend` is the user's choice, and
+ * `on_gpu` says whether the input lies there. Collective; NULL on all ranks after a failure. */
+struct device *choose_device(kr_context *context, int backend, int64_t entries, bool on_gpu);
+
+/* The device whose memory holds `pointer`; NULL, with an error, if Krait cannot use it. */
+struct device *device_holding(kr_context *context, const void *pointer);
+
+/* Reductions of host values over the ranks, in place. They run after a failure too. */
+void reduce_integers(kr_context *context, int64_t *values, int count, MPI_Op op);
+void reduce_reals(kr_context *context, double *values, int count, MPI_Op op);
+
+/* Whether `value` is the same on every rank. Collective. */
+bool same_on_all_ranks(kr_context *context, int64_t value);
+
+#endif

@@ -1,0 +1,64 @@
+/* An operator applies itself to vectors. Matrices and preconditioners are operators. */
+#ifndef KR_OPERATOR_H
+#define KR_OPERATOR_H
+
+#include "base/device.h"
+
+/* z = op(A) x, on this rank's rows. Columns are contiguous, and z is not x. */
+struct application {
+    kr_operation op;
+    int64_t columns;
+    struct dense x, z;
+    /* With one column and `sums` set, also wanted: this rank's part of sums[0] = w'z and, with
+     * `norm`, of sums[1] = z'z. */
+    struct number *sums;
+    const scalar *w;
+    bool norm;
+};
+
+struct linear_operator;
+
+struct operator_class {
+    /* Collective, and only enqueues work. Returns whether it has made the sums as well. */
+    bool (*apply)(struct linear_operator *self, const struct application *application);
+    void (*destroy)(struct linear_operator *self);
+};
+
+/* The first member of each kind of operator. */
+struct linear_operator {
+    const struct operator_class *kind;
+    struct device *device;
+    kr_type type;
+    int64_t rows;           /* on this rank */
+    const scalar *diagonal; /* set if the operator is this diagonal, which methods can then fuse */
+};
+
+void apply_fully(struct linear_operator *op, const struct application *application);
+
+/* z = A x */
+void apply(struct linear_operator *op, const scalar *x, scalar *z);
+
+/* z = A x, and this rank's part of sums[0] = w'z. */
+void apply_dot(struct linear_operator *op, const scalar *x, scalar *z, const scalar *w,
+               struct number *sums);
+
+/* The same, and sums[1] = z'z. */
+void apply_dot_norm(struct linear_operator *op, const scalar *x, scalar *z, const scalar *w,
+                    struct number *sums);
+
+void operator_destroy(struct linear_operator *op);
+
+/* One contiguous vector. */
+struct dense one_vector(const scalar *data);
+
+scalar *dense_column(struct dense vectors, kr_type type, int64_t column);
+
+/* Adds up sums in device memory over the ranks. A failure on any rank rides along, and is then
+ * known to all. */
+void sum_over_ranks(struct device *device, struct number *sums, int count);
+
+/* The same, with the totals in host memory instead. */
+void download_sums(struct device *device, const struct number *sums, int count,
+                   struct number *totals);
+
+#endif

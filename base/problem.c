@@ -1,0 +1,58 @@
+#include "base/problem.h"
+
+#include "base/gallery/gallery.h"
+#include "base/types.h"
+
+const struct option problem_options[] = {
+    {"type", OPTION_CHOICE, offsetof(struct problem_settings, type), "auto",
+     .choices = SCALAR_TYPE_NAMES,
+     .help = "the scalar type to load; auto is double, or complex_double for complex data",
+     .describes_input = true},
+    {0}};
+
+kr_type column_index_type(const kr_problem *problem)
+{
+    return problem->columns->global_size <= INT32_MAX ? KR_INT32 : KR_INT64;
+}
+
+kr_array problem_array(struct device *device, kr_type type, int64_t length)
+{
+    return kr_view_as(type, device_allocate(device, length, kr_type_size(type)), length, 1, 1,
+                      length);
+}
+
+kr_status kr_problem_load(kr_context *context, const char *source, const char *options,
+                          kr_problem *problem)
+{
+    if (problem)
+        *problem = (kr_problem){0};
+    if (!context)
+        return KR_ERROR_ARGUMENT;
+    begin_call(context);
+    require_argument(context, source, "source");
+    require_argument(context, problem, "problem");
+    struct problem_settings settings;
+    struct options words = options_parse(context, options);
+    options_read(&words, "", problem_options, &settings);
+    settings.backend = read_backend_option(&words);
+    options_finish(&words);
+    if (all_well(context))
+        gallery_generate(context, source, settings, problem);
+    if (!all_well(context))
+        kr_problem_destroy(problem);
+    return end_local_call(context);
+}
+
+void kr_problem_destroy(kr_problem *problem)
+{
+    if (!problem)
+        return;
+    kr_context *context = problem->rows ? problem->rows->context : NULL;
+    kr_array_destroy(context, &problem->row_start);
+    kr_array_destroy(context, &problem->column);
+    kr_array_destroy(context, &problem->value);
+    kr_array_destroy(context, &problem->rhs);
+    kr_layout_destroy(problem->columns);
+    kr_layout_destroy(problem->rows);
+    *problem = (kr_problem){0};
+}

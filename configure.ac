@@ -1,0 +1,39 @@
+AC_INIT([Krait], [0.1.0], [], [krait])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_SRCDIR([include/krait.h])
+AC_CONFIG_HEADERS([config.h])
+dnl The kernels are built by pattern rules, which need GNU make.
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Werror -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O2 -g}"
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported],
+      [AC_MSG_ERROR([$CC does not support OpenMP])])
+KR_MPI
+PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+KR_COMPILER
+KR_CUDA
+
+AC_CONFIG_FILES([Makefile krait.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+
+  Krait $PACKAGE_VERSION
+  prefix      $prefix
+  compiler    $CC $CFLAGS
+  SIMD        $simd_summary
+  MPI         $MPI_LIBS
+  CUDA        $cuda_summary
+  tests       $have_cmocka (they need cmocka)
+])

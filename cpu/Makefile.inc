@@ -1,0 +1,16 @@
+library_sources += \
+    cpu/device.c cpu/device.h \
+    cpu/dialect.h \
+    cpu/find_levels.h \
+    cpu/run.c \
+    cpu/scan_sort.c \
+    cpu/solve_slices.h
+EXTRA_DIST += cpu/instantiate.c
+
+cpu_kernel_objects = $(call kernel_objects,cpu)
+library_objects += $(cpu_kernel_objects)
+
+$(cpu_kernel_objects): cpu/instantiate.c config.h
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(LTCOMPILE) $(KERNEL_CFLAGS) $(kernel_flags) -MT $@ -MMD -MP -MF $(@:.lo=.d) \
+	    -c -o $@ $<

@@ -1,0 +1,105 @@
+/* The OpenMP back end: its memory and its table. */
+#include "cpu/device.h"
+
+#include "base/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, COPY_PIECE = 1 << 18 };
+
+static void *allocate(struct device *device, size_t bytes)
+{
+    (void)device;
+    char *memory = NULL;
+    if (posix_memalign((void **)&memory, CACHE_LINE, bytes) != 0)
+        return NULL;
+    /* Huge pages cut the cost of first touch, which set-up is full of, several times over. */
+    if (bytes >= (size_t)2 * HUGE_PAGE) {
+        size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+        madvise(memory + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+static void release(struct device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+/* This rank's share of the node's memory. The page cache gives way, so it counts as free. */
+static size_t available_bytes(struct device *device)
+{
+    struct sysinfo memory;
+    sysinfo(&memory);
+    return memory.totalram * memory.mem_unit / (size_t)((struct cpu_device *)device)->node_ranks;
+}
+
+/* Copies or fills in parallel, which also puts each page near the thread that will use it. */
+static void write_bytes(struct device *device, char *to, const char *from, int byte, size_t bytes)
+{
+    int64_t pieces = divide_up((int64_t)bytes, COPY_PIECE);
+    int threads = (int)smaller(device->threads, pieces);
+#pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1)
+    for (int64_t piece = 0; piece < pieces; piece++) {
+        int64_t offset = piece * COPY_PIECE;
+        size_t length = (size_t)smaller(COPY_PIECE, (int64_t)bytes - offset);
+        if (from)
+            memcpy(to + offset, from + offset, length);
+        else
+            memset(to + offset, byte, length);
+    }
+}
+
+static void set_bytes(struct device *device, void *memory, int byte, size_t bytes)
+{
+    write_bytes(device, memory, NULL, byte, bytes);
+}
+
+static void copy(struct device *device, void *to, const void *from, size_t bytes)
+{
+    write_bytes(device, to, from, 0, bytes);
+}
+
+static void close_device(struct device *device)
+{
+    free(((struct cpu_device *)device)->sums);
+    free(device);
+}
+
+static const struct backend cpu_backend = {
+    .name = "cpu",
+    .memory = KR_HOST,
+    .largest_team = 1,
+    .close = close_device,
+    .allocate = allocate,
+    .release = release,
+    .allocate_staging = allocate,
+    .release_staging = release,
+    .available_bytes = available_bytes,
+    .set_bytes = set_bytes,
+    .copy = copy,
+    .upload = copy,
+    .download = copy,
+    .scan = cpu_scan,
+    .sort = cpu_sort,
+};
+
+struct device *cpu_open(kr_context *context, struct placement placement)
+{
+    struct number *sums =
+        host_allocate(context, (size_t)placement.threads * MOST_SUMS, sizeof *sums);
+    struct cpu_device *cpu = host_allocate(context, 1, sizeof *cpu);
+    if (!cpu) {
+        free(sums);
+        return NULL;
+    }
+    *cpu = (struct cpu_device){
+        .base = {&cpu_backend, BACKEND_CPU, context, .threads = placement.threads},
+        .node_ranks = placement.node_ranks,
+        .sums = sums};
+    return &cpu->base;
+}

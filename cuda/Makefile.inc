@@ -1,0 +1,32 @@
+EXTRA_DIST += cuda/instantiate.cu cuda/scan_sort.cu
+
+if HAVE_CUDA
+library_sources += \
+    cuda/device.c cuda/device.h \
+    cuda/dialect.cuh \
+    cuda/find_levels.cuh \
+    cuda/probe.c \
+    cuda/shapes.cuh \
+    cuda/solve_slices.cuh \
+    cuda/transfer.c
+library_objects += $(cuda_kernel_objects) cuda/scan_sort.lo
+endif
+
+cuda_kernel_objects = $(call kernel_objects,cuda)
+
+nvcc_verbose = $(nvcc_verbose_@AM_V@)
+nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
+nvcc_verbose_0 = @echo "  NVCC    " $@;
+
+# Warning 177 is for the shared inline functions that one instantiation does not use.
+nvcc_compile = $(nvcc_verbose)$(MKDIR_P) $(@D) && \
+    $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) -forward-unknown-to-host-compiler \
+    -std=c++17 -diag-suppress=177 -Wall -fvisibility=hidden $(NVCC_WERROR) $(CUDA_ARCH_FLAGS) \
+    $(NVCCFLAGS) -include config.h -I. -I$(srcdir) -I$(srcdir)/include \
+    -MT $@ -MMD -MP -MF $(@:.lo=.d) -c -o $@ $<
+
+$(cuda_kernel_objects): cuda/instantiate.cu config.h
+	$(nvcc_compile) $(kernel_flags)
+
+.cu.lo:
+	$(nvcc_compile)

@@ -1,0 +1,63 @@
+/* The CUDA back end's device. */
+#ifndef KR_CUDA_DEVICE_H
+#define KR_CUDA_DEVICE_H
+
+#include "base/device.h"
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    WARP = 32,
+    BLOCK = 256,
+    MOST_BLOCKS_PER_MULTIPROCESSOR = 8,
+    TRANSFER_BUFFERS = 2,
+};
+
+/* Counters in device memory. Each kernel that uses one leaves it at zero. */
+struct cuda_counters {
+    unsigned finished_blocks, tickets;
+};
+
+struct cuda_device {
+    struct device base;
+    cudaStream_t stream;
+    cudaStream_t recording_stream;
+    cudaMemPool_t pool;
+    cudaEvent_t marks[MARK_COUNT];
+    int multiprocessors;
+    int shared_bytes;   /* the most that one block may ask for */
+    int callers_device; /* to make current again when the call ends */
+    int host_threads;
+    struct number *partial_sums; /* MOST_SUMS for each block */
+    struct cuda_counters *counters;
+    struct {
+        char *memory; /* pinned */
+        cudaEvent_t idle;
+    } transfer[TRANSFER_BUFFERS];
+};
+
+static inline struct cuda_device *as_cuda(struct device *device)
+{
+    return (struct cuda_device *)device;
+}
+
+/* Records the failure of a CUDA call, and returns whether it succeeded. */
+bool check_cuda(struct device *device, cudaError_t code);
+
+/* The GPU that the application has made current on this thread, or NO_GPU. */
+int cuda_current_gpu(void);
+
+void cuda_upload(struct device *device, void *to, const void *from, size_t bytes);
+void cuda_download(struct device *device, void *to, const void *from, size_t bytes);
+void cuda_scan(struct device *device, int64_t *values, int64_t count);
+void cuda_sort(struct device *device, uint64_t *keys, int64_t *values, int64_t count, int bits);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

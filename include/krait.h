@@ -1,0 +1,200 @@
+/* Krait: sparse linear solvers for CPUs and NVIDIA GPUs, across MPI ranks.
+ *
+ * A call that returns a kr_status is collective over its context's ranks unless it is marked
+ * local, and returns the same status on all of them. kr_error says what went wrong.
+ * `options` is a string of key=value words, and may be NULL. docs/interface.md is the manual. */
+#ifndef KRAIT_H
+#define KRAIT_H
+
+#include "krait_types.h"
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+#include <complex>
+#include <type_traits>
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* ---- Contexts ---- */
+
+/* MPI must be running. After a failure *context still holds the message, unless it is NULL, and
+ * must be destroyed. */
+kr_status kr_context_create(MPI_Comm comm, const char *options, kr_context **context);
+
+/* Handles may be destroyed in any order, and NULL is ignored. Destroy them before MPI_Finalize. */
+void kr_context_destroy(kr_context *context);
+
+/* The message of the context's last call; empty if it succeeded. */
+const char *kr_error(const kr_context *context);
+
+const char *kr_status_name(kr_status status);
+const char *kr_type_name(kr_type type);
+size_t kr_type_size(kr_type type);
+const char *kr_version(void);
+
+/* Waits for the work that calls on device arrays have enqueued. */
+kr_status kr_synchronize(kr_context *context);
+
+/* ---- Options ---- */
+
+typedef struct {
+    const char *scope;   /* the object that takes it: "context", "matrix", "solver", ... */
+    char applies_to[32]; /* the choice that it refines, such as "method=gmres"; or empty */
+    char key[48];
+    char values[160];
+    const char *default_value;
+    const char *help;
+} kr_option_info;
+
+/* Describes option number `index`, from 0. Returns 0 past the last one. */
+int kr_option_describe(int index, kr_option_info *info);
+
+/* ---- Arrays, for callers with no CUDA code of their own. These calls are local. ---- */
+
+/* Allocates a zeroed array, stored by columns. Destroy it before its context. */
+kr_status kr_array_create(kr_context *context, kr_memory memory, kr_type type, int64_t rows,
+                          int64_t columns, kr_array *array);
+
+/* Copies between views of one shape and type, wherever they lie. */
+kr_status kr_array_copy(kr_context *context, kr_array from, kr_array to);
+
+void kr_array_destroy(kr_context *context, kr_array *array);
+
+/* ---- Layouts: which rank owns which rows ---- */
+
+typedef struct {
+    int64_t global_size, local_size;
+    int64_t first; /* the global index of this rank's first row, from 0 */
+} kr_layout_info;
+
+/* This rank owns `local_size` rows, which follow those of the rank before it. */
+kr_status kr_layout_contiguous(kr_context *context, int64_t local_size, kr_layout **layout);
+
+kr_layout_info kr_layout_describe(const kr_layout *layout);
+void kr_layout_destroy(kr_layout *layout);
+
+/* ---- Matrices ---- */
+
+typedef struct {
+    int64_t rows, columns, nonzeros; /* over all ranks */
+    int64_t local_rows, local_columns, local_nonzeros;
+    int64_t bytes; /* what this rank holds */
+    kr_type type;
+    kr_memory memory;
+    const char *backend;
+    const char *format; /* of this rank's diagonal block */
+    int half_stored;    /* that block is symmetric, and only one triangle of it is kept */
+} kr_matrix_info;
+
+/* Copies this rank's rows. Column indices are global and in any order; duplicates are summed. */
+kr_status kr_matrix_from_csr(kr_layout *rows, kr_layout *columns, kr_array row_start,
+                             kr_array column, kr_array value, const char *options,
+                             kr_matrix **matrix);
+
+kr_matrix_info kr_matrix_describe(const kr_matrix *matrix);
+void kr_matrix_destroy(kr_matrix *matrix);
+
+/* z = alpha op(A) x + beta y. z may be y but not x. With beta = 0, y is not read. */
+kr_status kr_multiply(kr_matrix *matrix, kr_operation op, kr_scalar alpha, kr_array x,
+                      kr_scalar beta, kr_array y, kr_array z);
+
+/* ---- Triangular solves, on each rank's diagonal block ---- */
+
+/* Analyses one triangle of the matrix. A zero pivot is an error that names its row. */
+kr_status kr_triangle_create(kr_matrix *matrix, const char *options, kr_triangle **triangle);
+
+/* Solves op(T) x = alpha b. x may be b. */
+kr_status kr_triangle_solve(kr_triangle *triangle, kr_scalar alpha, kr_array b, kr_array x);
+
+void kr_triangle_destroy(kr_triangle *triangle);
+
+/* ---- Solvers ---- */
+
+typedef struct {
+    kr_status status;
+    int iterations;
+    double residual;          /* |b - Ax| / |b|, recomputed from x */
+    double weighted_residual; /* the same with each row divided by its largest magnitude */
+    double setup_seconds;     /* all the set-up that this solver has done */
+    double solve_seconds;
+    const char *method, *prec; /* what ran last */
+} kr_result;
+
+/* Chooses a method and builds the preconditioner. */
+kr_status kr_solver_create(kr_matrix *matrix, const char *options, kr_solver **solver);
+
+/* Solves A x = b. `results` is NULL or has room for one result for each column of b. x is finite
+ * whenever the status is not an error. */
+kr_status kr_solve(kr_solver *solver, kr_array b, kr_array x, kr_result *results);
+
+void kr_solver_destroy(kr_solver *solver);
+
+/* ---- Files and model problems ---- */
+
+/* This rank's rows of a system, as kr_matrix_from_csr takes them: indices from 0, columns sorted
+ * and distinct. The arrays lie in the memory of the back end that will solve it. */
+typedef struct {
+    kr_layout *rows, *columns;
+    kr_array row_start, column, value;
+    kr_array rhs; /* has no columns if the source gives no right-hand side */
+} kr_problem;
+
+/* `source` is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped, or a
+ * model problem such as "poisson7:128". Rows are spread evenly over the ranks. */
+kr_status kr_problem_load(kr_context *context, const char *source, const char *options,
+                          kr_problem *problem);
+
+void kr_problem_destroy(kr_problem *problem);
+
+/* Reads or writes a Matrix Market array, of which `vector` is this rank's rows. */
+kr_status kr_vector_read(kr_layout *rows, const char *path, kr_array vector);
+kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector);
+
+#pragma GCC visibility pop
+
+/* ---- Views ---- */
+
+#ifdef __cplusplus
+}
+
+template <class T> constexpr kr_type kr_type_of(const T *)
+{
+    static_assert((std::is_integral<T>::value && std::is_signed<T>::value) ||
+                      std::is_floating_point<T>::value,
+                  "Krait takes signed integers, and real or std::complex values");
+    static_assert(sizeof(T) == 4 || sizeof(T) == 8, "Krait takes 32- and 64-bit numbers");
+    return std::is_integral<T>::value ? (sizeof(T) == 4 ? KR_INT32 : KR_INT64)
+                                      : (sizeof(T) == 4 ? KR_FLOAT : KR_DOUBLE);
+}
+
+template <class T> constexpr kr_type kr_type_of(const std::complex<T> *)
+{
+    return kr_type_of(static_cast<const T *>(nullptr)) == KR_FLOAT ? KR_COMPLEX_FLOAT
+                                                                   : KR_COMPLEX_DOUBLE;
+}
+#else
+/* clang-format off */
+#define kr_type_of(pointer) _Generic(*(pointer),                                                   \
+    float: KR_FLOAT,                                                                               \
+    double: KR_DOUBLE,                                                                             \
+    float _Complex: KR_COMPLEX_FLOAT,                                                              \
+    double _Complex: KR_COMPLEX_DOUBLE,                                                            \
+    int: KR_INT32,                                                                                 \
+    long: sizeof(long) == 8 ? KR_INT64 : KR_INT32,                                                 \
+    long long: KR_INT64)
+/* clang-format on */
+#endif
+
+/* One vector of n elements. */
+#define kr_view(pointer, n) kr_view_columns(pointer, n, 1, n)
+
+/* A dense matrix stored by columns, or by rows, whose starts lie `leading` elements apart. */
+#define kr_view_columns(pointer, rows, columns, leading)                                           \
+    kr_view_as(kr_type_of(pointer), pointer, rows, columns, 1, leading)
+#define kr_view_rows(pointer, rows, columns, leading)                                              \
+    kr_view_as(kr_type_of(pointer), pointer, rows, columns, leading, 1)
+
+#endif

@@ -1,0 +1,125 @@
+/* Kernels that weigh rows and measure vectors. */
+#ifndef KR_SCALING_KERNELS_H
+#define KR_SCALING_KERNELS_H
+
+#include "base/kernel.h"
+
+/* Finds the magnitude keys of the largest row maximum, and the negated one of the least nonzero. */
+struct find_extreme_rows {
+    const real *largest;
+    int64_t *keys;
+};
+TYPED_KERNEL(find_extreme_rows);
+
+/* Turns each row's largest magnitude d into the weight 1 / (scale d). */
+struct make_weights {
+    real *weight;
+    double scale;
+};
+TYPED_KERNEL(make_weights);
+
+/* Sums the squares of factor[0] x and of factor[1] weight x, x being multiplied by `scale` first.
+ */
+struct sum_squares {
+    const scalar *x;
+    const real *weight;
+    double scale, factor[2];
+};
+TYPED_KERNEL(sum_squares);
+
+/* Finds the size keys of the largest elements of scale x and of scale weight x. */
+struct find_largest {
+    const scalar *x;
+    const real *weight;
+    double scale;
+    int64_t *keys;
+};
+TYPED_KERNEL(find_largest);
+
+/* z = factor x, multiplied or divided by the weights if there are any. z may be x. */
+struct weigh {
+    const scalar *x;
+    const real *weight;
+    bool divide;
+    double factor;
+    scalar *z;
+};
+TYPED_KERNEL(weigh);
+
+/* x += factor correction */
+struct add_correction {
+    const scalar *correction;
+    double factor;
+    scalar *x;
+};
+TYPED_KERNEL(add_correction);
+
+#ifdef TYPED_BODIES
+
+BODY void find_extreme_rows(const struct find_extreme_rows *a, struct span *span)
+{
+    int64_t most = 0;
+    int64_t least = INT64_MAX;
+    FOR_EACH (i, span) {
+        int64_t key = magnitude_key(a->largest[i]);
+        most = larger(most, key);
+        least = smaller(least, key ? key : INT64_MAX);
+    }
+    note_largest_of_all(a->keys, most);
+    note_largest_of_all(a->keys + 1, -least);
+}
+SPAN_SHAPE(find_extreme_rows);
+
+BODY void make_weights(const struct make_weights *a, int64_t i)
+{
+    double weight = 1 / (a->scale * (a->weight[i] > 0 ? a->weight[i] : 1));
+    a->weight[i] = weight < REAL_MAX ? (real)weight : REAL_MAX;
+}
+ITEM_SHAPE(make_weights);
+
+BODY void sum_squares(const struct sum_squares *a, struct span *span)
+{
+    double plain = 0;
+    double weighted = 0;
+    FOR_EACH_SUM (i, span, plain, weighted) {
+        wide x = a->scale * widen(a->x[i]);
+        plain += wide_square(a->factor[0] * x);
+        weighted += a->weight ? wide_square(a->factor[1] * ((double)a->weight[i] * x)) : 0;
+    }
+    contribute(span, 0, real_number(plain));
+    contribute(span, 1, real_number(weighted));
+}
+SPAN_SHAPE(sum_squares);
+
+BODY void find_largest(const struct find_largest *a, struct span *span)
+{
+    int64_t plain = 0;
+    int64_t weighted = 0;
+    FOR_EACH (i, span) {
+        wide x = a->scale * widen(a->x[i]);
+        plain = larger(plain, size_key(x));
+        weighted = larger(weighted, a->weight ? size_key((double)a->weight[i] * x) : 0);
+    }
+    note_largest_of_all(a->keys, plain);
+    note_largest_of_all(a->keys + 1, weighted);
+}
+SPAN_SHAPE(find_largest);
+
+BODY void weigh(const struct weigh *a, struct span *span)
+{
+    FOR_EACH_SIMD (i, span) {
+        double weight = a->weight ? a->weight[i] : 1;
+        a->z[i] = narrow((a->divide ? 1 / weight : weight) * (a->factor * widen(a->x[i])));
+    }
+}
+SPAN_SHAPE(weigh);
+
+BODY void add_correction(const struct add_correction *a, struct span *span)
+{
+    FOR_EACH_SIMD (i, span)
+        a->x[i] += narrow(a->factor * widen(a->correction[i]));
+}
+SPAN_SHAPE(add_correction);
+
+#endif
+#endif

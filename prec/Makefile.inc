@@ -1,0 +1,9 @@
+kernel_folders += prec
+library_sources += \
+    prec/ilu/factor_kernels.h \
+    prec/ilu/ilu.c \
+    prec/jacobi.c \
+    prec/jacobi_kernels.h \
+    prec/kernels.h \
+    prec/prec.c \
+    prec/prec.h

@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
-              $(MPI_SYSTEM_CFLAGS) $(CUDA_CPPFLAGS) $(ZLIB_CFLAGS)
+              $(MPI_SYSTEM_CFLAGS) $(CUDA_CPPFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 
 include_HEADERS = include/krait.h include/krait_types.h
@@ -15,6 +15,9 @@ kernel_folders =
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+suites =
+internal_suites =
+test_scripts =
 CLEANFILES =
 EXTRA_DIST = quickstart
 
@@ -31,10 +34,15 @@ include prec/Makefile.inc
 include krylov/Makefile.inc
 include cpu/Makefile.inc
 include cuda/Makefile.inc
+include tests/Makefile.inc
 
-libkrait_la_SOURCES = $(library_sources)
-libkrait_la_LIBADD = $(library_objects) $(MPI_LIBS) $(ZLIB_LIBS) $(CUDA_LIBS) -lm
-libkrait_la_DEPENDENCIES = $(library_objects)
+noinst_LTLIBRARIES = libinternal.la
+libinternal_la_SOURCES = $(library_sources)
+libinternal_la_LIBADD = $(library_objects) $(MPI_LIBS) $(ZLIB_LIBS) $(CUDA_LIBS) -lm
+libinternal_la_DEPENDENCIES = $(library_objects)
+
+libkrait_la_SOURCES =
+libkrait_la_LIBADD = libinternal.la
 libkrait_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^kr_'
 
 CLEANFILES += $(library_objects) $(library_objects:.lo=.o) $(library_objects:.lo=.d)

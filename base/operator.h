@@ -4,6 +4,8 @@
 
 #include "base/device.h"
 
+#include <stdio.h>
+
 /* z = op(A) x, on this rank's rows. Columns are contiguous, and z is not x. */
 struct application {
     kr_operation op;
@@ -22,6 +24,12 @@ struct operator_class {
     /* Collective, and only enqueues work. Returns whether it has made the sums as well. */
     bool (*apply)(struct linear_operator *self, const struct application *application);
     void (*destroy)(struct linear_operator *self);
+    /* The rest may be NULL. A preconditioner's refresh takes the new values of its matrix, which
+     * has the same pattern and is now scaled by `scale`. Collective; after a failure, which all
+     * ranks share, the operator can only be destroyed. */
+    void (*refresh)(struct linear_operator *self, double scale);
+    /* Writes whole lines on what was chosen, built and remedied, each after `indent` spaces. */
+    void (*describe)(const struct linear_operator *self, FILE *report, int indent);
 };
 
 /* The first member of each kind of operator. */

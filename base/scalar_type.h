@@ -50,6 +50,7 @@ typedef double wide;
 
 /* The header in which this back end keeps its own version of a kernel. */
 /* clang-format off */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define OWN_VERSION(name) EXPAND_AND_QUOTE_(BACKEND/name.BACKEND_HEADER)
 /* clang-format on */
 

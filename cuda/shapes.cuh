@@ -127,9 +127,8 @@ static void launch_kernel(struct device *device, struct launch launch,
                           void kernel(Arguments, struct grid), bool loops, const void *arguments)
 {
     struct grid grid = grid_of(device, launch);
-    int64_t blocks = loops ? resident_blocks(device, kernel, blocks_for(grid)) : blocks_for(grid);
-    if (loops && !launch.sums && getenv("KRX_WAVES"))
-        blocks = min(blocks_for(grid), blocks * atoi(getenv("KRX_WAVES")));
+    int64_t blocks =
+        loops && launch.sums ? resident_blocks(device, kernel, blocks_for(grid)) : blocks_for(grid);
     void *parameters[] = {(void *)arguments, &grid};
     check_cuda(device, cudaLaunchKernel(kernel, (unsigned)blocks, BLOCK, parameters, 0,
                                         as_cuda(device)->stream));

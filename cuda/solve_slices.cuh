@@ -6,7 +6,9 @@ enum {
     SWEEP_BLOCK = 128,
     SWEEP_WARPS = SWEEP_BLOCK / WARP,
     SWEEP_BATCH = 4,
-    PENDING_BYTE = 0xff /* every byte of the reserved NaN */
+    SWEEP_BLOCKS_EACH = 16, /* the most on one multiprocessor */
+    LEVELS_IN_FLIGHT = 12,  /* enough to have a level loaded before its turn; more only poll */
+    PENDING_BYTE = 0xff     /* every byte of the reserved NaN */
 };
 
 BODY bool is_pending(float part)
@@ -40,7 +42,7 @@ BODY void announce(scalar *address, scalar value)
 }
 
 /* The sum of one batch of a thread's slots. All of the warp leaves together. */
-BODY scalar batch_sum(const struct level_pack &pack, int64_t slot, int64_t end, int stride, int nap)
+BODY scalar batch_sum(const struct level_pack &pack, int64_t slot, int64_t end, int stride)
 {
     int32_t position[SWEEP_BATCH];
     scalar entry[SWEEP_BATCH];
@@ -64,8 +66,6 @@ BODY scalar batch_sum(const struct level_pack &pack, int64_t slot, int64_t end, 
             else
                 waiting = true;
         }
-        if (nap && __any_sync(~0U, waiting))
-            __nanosleep(nap);
     }
     scalar sum = ZERO;
     UNROLL
@@ -74,7 +74,7 @@ BODY scalar batch_sum(const struct level_pack &pack, int64_t slot, int64_t end, 
     return sum;
 }
 
-BODY void solve_slice(const struct solve_slices &a, scalar alpha, int64_t index, int nap)
+BODY void solve_slice(const struct solve_slices &a, scalar alpha, int64_t index)
 {
     const struct level_pack &pack = a.pack;
     struct level_slice slice = pack.slice[index];
@@ -91,7 +91,7 @@ BODY void solve_slice(const struct solve_slices &a, scalar alpha, int64_t index,
 
     scalar sum = ZERO;
     for (int64_t slot = slice.start; slot < end; slot += SWEEP_BATCH * stride)
-        sum += batch_sum(pack, slot + thread, thread < stride ? end : 0, stride, nap);
+        sum += batch_sum(pack, slot + thread, thread < stride ? end : 0, stride);
     scalar x = (alpha * right_side - team_sum(team, sum)) * inverse;
     if (leads) {
         announce(pack.solution + position, x);
@@ -101,7 +101,7 @@ BODY void solve_slice(const struct solve_slices &a, scalar alpha, int64_t index,
 
 static __global__
 __launch_bounds__(SWEEP_BLOCK) void sweep_kernel(const __grid_constant__ struct solve_slices a,
-                                                 const int *skip, int nap)
+                                                 const int *skip)
 {
     __shared__ int64_t drawn[2];
     if (skip && *skip)
@@ -116,13 +116,11 @@ __launch_bounds__(SWEEP_BLOCK) void sweep_kernel(const __grid_constant__ struct 
         __syncthreads();
         if (drawn[round] >= a.pack.slices)
             return;
-        if (threadIdx.x == 0 && nap >= 0)
+        if (threadIdx.x == 0)
             ticket = atomicAdd(tickets, 1);
         int64_t index = drawn[round] + threadIdx.x / WARP;
         if (index < a.pack.slices)
-            solve_slice(a, alpha, index, max(nap, 0));
-        if (threadIdx.x == 0 && nap < 0)
-            ticket = atomicAdd(tickets, 1);
+            solve_slice(a, alpha, index);
     }
 }
 
@@ -132,11 +130,9 @@ void LAUNCHER(solve_slices)(struct device *device, struct launch launch, const v
     const struct solve_slices *a = (const struct solve_slices *)arguments;
     device_set_bytes(device, a->pack.solution, PENDING_BYTE, a->pack.rows + 1, sizeof(scalar));
     int64_t all_blocks = (launch.items + SWEEP_WARPS - 1) / SWEEP_WARPS;
-    double ahead = getenv("KRX_AHEAD") ? atof(getenv("KRX_AHEAD")) : 4;
-    int nap = getenv("KRX_NAP") ? atoi(getenv("KRX_NAP")) : 0;
-    int64_t blocks = min(min(all_blocks, (int64_t)(ahead * all_blocks / launch.stages) + 8),
-                         (int64_t)cuda->multiprocessors * 16);
-    void *parameters[] = {(void *)a, &device->skip, &nap};
+    int64_t blocks = min(min(all_blocks, LEVELS_IN_FLIGHT * (all_blocks / launch.stages + 1)),
+                         (int64_t)cuda->multiprocessors * SWEEP_BLOCKS_EACH);
+    void *parameters[] = {(void *)a, &device->skip};
     check_cuda(device, cudaLaunchKernel(sweep_kernel, (unsigned)blocks, SWEEP_BLOCK, parameters, 0,
                                         cuda->stream));
 }

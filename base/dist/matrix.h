@@ -13,6 +13,7 @@ struct kr_matrix {
     kr_type type;
     kr_layout *rows, *columns;
     int64_t nonzeros;    /* over all ranks */
+    int64_t version;     /* rises, on all ranks, whenever the values change */
     struct block *local; /* own rows by own columns: the diagonal block */
 
     /* The rest is NULL if no rank has a ghost column. */

@@ -22,3 +22,5 @@ library_sources += \
     base/formats/sweep_runs.c \
     base/formats/sweep_runs_kernels.h \
     base/formats/triangle.h
+
+suites += tests/test_multiply

@@ -56,12 +56,32 @@ struct block *block_create(struct pattern *pattern, kr_type type, const scalar *
     return NULL;
 }
 
+static void forget_transposes(struct block *block)
+{
+    for (int conjugated = 0; conjugated < 2; conjugated++) {
+        block_destroy(block->transposed[conjugated]);
+        block->transposed[conjugated] = NULL;
+    }
+}
+
+void block_set_values(struct block *block, const scalar *values)
+{
+    enum symmetry relied_on = block->symmetry;
+    forget_transposes(block);
+    block->symmetry = UNCHECKED;
+    if (block->half_stored && block_symmetry(block, values) != relied_on) {
+        block->format->destroy(block);
+        block->format->create(block, values, INFINITY);
+    }
+    if (!failed(block->device->context))
+        block->format->write(block, values);
+}
+
 void block_destroy(struct block *block)
 {
     if (!block)
         return;
-    block_destroy(block->transposed[0]);
-    block_destroy(block->transposed[1]);
+    forget_transposes(block);
     if (block->storage)
         block->format->destroy(block);
     pattern_release(block->pattern);

@@ -48,6 +48,9 @@ const char *format_name(const kr_context *context, int index);
 
 /* Copies the values. `format` is an index, or AUTOMATIC. NULL after any failure. */
 struct block *block_create(struct pattern *pattern, kr_type type, const scalar *values, int format);
+/* Takes new values. The storage is rebuilt if they have lost a symmetry that it relied on. */
+void block_set_values(struct block *block, const scalar *values);
+
 void block_destroy(struct block *block);
 int64_t block_bytes(const struct block *block);
 

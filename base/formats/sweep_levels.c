@@ -3,7 +3,6 @@
 #include "base/formats/sweep_levels_kernels.h"
 
 #include "krait.h"
-#include <stdlib.h>
 
 /* A longer row is shared by a team, so that its loads are all in flight together. */
 enum { SLOTS_PER_THREAD = 4 };
@@ -26,9 +25,7 @@ static uint64_t *sort_by_level(struct level_sweep *sweep, int64_t **sorted_rows)
     uint64_t *keys = device_allocate(device, rows, sizeof *keys);
     *sorted_rows = device_allocate(device, rows, sizeof **sorted_rows);
     run_index(make_level_keys, device, over(rows), sweep->base.triangle, level,
-              device->backend->largest_team,
-              getenv("KRX_SLOTS") ? atoi(getenv("KRX_SLOTS")) : SLOTS_PER_THREAD, keys,
-              *sorted_rows);
+              device->backend->largest_team, SLOTS_PER_THREAD, keys, *sorted_rows);
     device_release(device, highest);
     device_release(device, level);
     device_sort(device, keys, *sorted_rows, rows, bits_below(sweep->pack.levels) + TEAM_KEY_BITS);

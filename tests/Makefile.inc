@@ -1,0 +1,18 @@
+# A suite is one C file, and runs on 1 to 4 ranks. Those in `suites` use the public interface;
+# those in `internal_suites` link the library's objects, and so can call anything. Each folder's
+# fragment lists the suites that test it.
+check_LTLIBRARIES = tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h
+EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
+
+check_PROGRAMS += $(suites) $(internal_suites)
+TESTS = $(suites) $(internal_suites) $(test_scripts)
+TEST_EXTENSIONS = .sh
+LOG_COMPILER = $(srcdir)/tests/run_suite.sh
+AM_TESTS_ENVIRONMENT = export MPIEXEC='$(MPIEXEC)' KRAIT_SOURCE='$(abs_srcdir)' \
+    KRAIT_BUILD='$(abs_builddir)' KRAIT_TEST_DATA="$${KRAIT_TEST_DATA:-$(abs_srcdir)/../shared}";
+
+# What a program links unless it says otherwise.
+LDADD = tests/libsupport.la $(tested_library) $(CMOCKA_LIBS) $(MPI_LIBS) -lm
+tested_library = $(if $(filter $@,$(internal_suites)),libinternal.la,libkrait.la)
+$(suites) $(internal_suites): libkrait.la

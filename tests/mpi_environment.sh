@@ -1,0 +1,12 @@
+# shellcheck shell=sh
+# Sourced by the test scripts: lets Open MPI run more ranks than cores, as any user, on one node
+# and without its slow search for a network. Other MPIs ignore these.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl="${OMPI_MCA_btl:-^tcp,openib,ofi,uct}"
+export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_btl_vader_single_copy_mechanism=none
+# Suites run side by side, so an idle thread must not spin.
+export OMP_WAIT_POLICY=passive
+export MPIEXEC="${MPIEXEC:-mpiexec}"
+unset KRAIT_OPTIONS

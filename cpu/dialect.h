@@ -157,5 +157,7 @@ BODY void wait_for(const int *flag)
 #define STAGED_SHAPE(name)                                                                         \
     DEFINE_LAUNCHER_(name, cpu_run_in_stages, FOR_EVERY_SIMD_WIDTH, FOR_EACH (i, span) name(&a, i))
 #define SPAN_SHAPE(name) DEFINE_LAUNCHER_(name, cpu_run, FOR_EVERY_SIMD_WIDTH, name(&a, span))
+/* For a span kernel that makes more than a few sums; the limit for the others is 32. */
+#define MANY_SUMS_SHAPE(name) SPAN_SHAPE(name)
 
 #endif

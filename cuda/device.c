@@ -266,7 +266,9 @@ static void create_resources(struct cuda_device *cuda)
                    cudaEventCreateWithFlags(&cuda->transfer[i].idle, cudaEventDisableTiming));
     create_pool(cuda);
     int64_t blocks = (int64_t)cuda->multiprocessors * MOST_BLOCKS_PER_MULTIPROCESSOR;
-    cuda->partial_sums = device_allocate(device, blocks * MOST_SUMS, sizeof *cuda->partial_sums);
+    cuda->partial_sums =
+        device_allocate(device, larger(blocks * MOST_SUMS, (int64_t)MOST_SUMMING_BLOCKS * FEW_SUMS),
+                        sizeof *cuda->partial_sums);
     device->mailbox = staging_allocate(device, MAILBOX_BYTES, 1);
     cuda->counters = device_zeros(device, 1, sizeof *cuda->counters);
 }
@@ -281,6 +283,7 @@ struct device *cuda_open(kr_context *context, struct placement placement)
     *device = (struct device){&cuda_backend, BACKEND_CUDA, context, .number = gpu};
     /* The default stream orders Krait's work with the caller's, as it does for cuSPARSE. */
     cuda->stream = cudaStreamLegacy;
+    cuda->overlaps_launches = AUTOMATIC;
     cuda->host_threads = placement.threads;
     enter(device);
     create_resources(cuda);

@@ -14,12 +14,15 @@ enum {
     WARP = 32,
     BLOCK = 256,
     MOST_BLOCKS_PER_MULTIPROCESSOR = 8,
+    MOST_SUMMING_BLOCKS = 16384,
+    FEW_SUMS = 32, /* the most that a span kernel makes, unless it has MANY_SUMS_SHAPE */
     TRANSFER_BUFFERS = 2,
 };
 
-/* Counters in device memory. Each kernel that uses one leaves it at zero. */
+/* Counters in device memory. */
 struct cuda_counters {
-    unsigned finished_blocks, tickets;
+    unsigned finished_blocks, tickets; /* each kernel that uses one leaves it at zero */
+    unsigned slots;                    /* the sums that the last kernel made */
 };
 
 struct cuda_device {
@@ -32,7 +35,9 @@ struct cuda_device {
     int shared_bytes;   /* the most that one block may ask for */
     int callers_device; /* to make current again when the call ends */
     int host_threads;
-    struct number *partial_sums; /* MOST_SUMS for each block */
+    int overlaps_launches; /* whether the kernels can; AUTOMATIC until the first is launched */
+    bool went_backward;    /* the direction of the last large kernel */
+    struct number *partial_sums; /* of each block */
     struct cuda_counters *counters;
     struct {
         char *memory; /* pinned */

@@ -27,4 +27,5 @@ library_sources += \
 
 include base/formats/Makefile.inc
 include base/dist/Makefile.inc
+include base/algebra/Makefile.inc
 include base/gallery/Makefile.inc

@@ -101,6 +101,16 @@ void kr_matrix_destroy(kr_matrix *matrix);
 kr_status kr_multiply(kr_matrix *matrix, kr_operation op, kr_scalar alpha, kr_array x,
                       kr_scalar beta, kr_array y, kr_array z);
 
+/* ---- Matrix algebra ---- */
+
+/* Copies out this rank's rows, with global columns in rising order. The arrays have room for
+ * local_rows + 1 and local_nonzeros elements. One with no columns, such as {0}, is skipped. */
+kr_status kr_matrix_get_csr(kr_matrix *matrix, kr_array row_start, kr_array column, kr_array value,
+                            const char *options);
+
+/* A copy in the format and on the back end that `options` name; by default on the same back end. */
+kr_status kr_matrix_convert(kr_matrix *matrix, const char *options, kr_matrix **converted);
+
 /* ---- Triangular solves, on each rank's diagonal block ---- */
 
 /* Analyses one triangle of the matrix. A zero pivot is an error that names its row. */

@@ -1,4 +1,5 @@
 /* Every option table in one list. It lives here because only the solver knows all components. */
+#include "base/algebra/convert.h"
 #include "base/dist/triangle.h"
 #include "base/problem.h"
 #include "krylov/method.h"
@@ -14,9 +15,10 @@ struct entry {
 };
 
 static const struct entry scopes[] = {
-    {"context", .table = backend_option},  {"context", .table = context_options},
-    {"matrix", .table = matrix_options},   {"triangle", .table = triangle_options},
-    {"problem", .table = problem_options}, {"solver", .table = solver_options},
+    {"context", .table = backend_option},    {"context", .table = context_options},
+    {"matrix", .table = matrix_options},     {"get_csr", .table = export_options},
+    {"triangle", .table = triangle_options}, {"problem", .table = problem_options},
+    {"solver", .table = solver_options},
 };
 
 enum { SCOPE_COUNT = sizeof scopes / sizeof *scopes };

@@ -238,6 +238,36 @@ kr_matrix *to_matrix(const struct fixture *f, struct reference a, kr_type type, 
     return matrix;
 }
 
+void assert_matrix_equal(const struct fixture *f, kr_matrix *matrix, struct reference wanted,
+                         double distance)
+{
+    kr_matrix_info info = kr_matrix_describe(matrix);
+    assert_int_equal(info.rows, wanted.rows);
+    assert_int_equal(info.columns, wanted.columns);
+    kr_array start = host_array(f, KR_INT64, info.local_rows + 1, 1);
+    kr_array column = host_array(f, KR_INT64, info.local_nonzeros, 1);
+    kr_array value = host_array(f, info.type, info.local_nonzeros, 1);
+    assert_ok(f, kr_matrix_get_csr(matrix, start, column, value, NULL));
+    int64_t end = 0;
+    MPI_Scan(&info.local_rows, &end, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    struct reference got = reference_op(wanted, KR_PLAIN);
+    int64_t k = 0;
+    for (int i = 0, row = (int)(end - info.local_rows); row < end; i++, row++) {
+        for (int j = 0; j < wanted.columns; j++)
+            if (reference_has(wanted, row, j)) {
+                assert_true(k < info.local_nonzeros);
+                assert_int_equal(((int64_t *)column.data)[k], j);
+                reference_set(got, row, j, array_at(value, k++, 0));
+            }
+        assert_int_equal(((int64_t *)start.data)[i + 1], k);
+    }
+    assert_at_most(reference_distance(got, wanted), distance);
+    reference_destroy(&got);
+    kr_array_destroy(f->context, &value);
+    kr_array_destroy(f->context, &column);
+    kr_array_destroy(f->context, &start);
+}
+
 kr_array to_vectors(const struct fixture *f, struct reference vectors, kr_type type)
 {
     int first = first_row_of(f, f->rank, vectors.rows);

@@ -63,6 +63,10 @@ kr_problem to_problem(const struct fixture *f, struct reference a, kr_type type)
 kr_matrix *to_matrix(const struct fixture *f, struct reference a, kr_type type,
                      const char *options);
 
+/* The matrix has exactly the reference's pattern, and its values within a relative distance. */
+void assert_matrix_equal(const struct fixture *f, kr_matrix *matrix, struct reference wanted,
+                         double distance);
+
 /* This rank's rows of dense vectors on a test layout, in the fixture's memory; and the reverse. */
 kr_array to_vectors(const struct fixture *f, struct reference vectors, kr_type type);
 struct reference from_vectors(const struct fixture *f, kr_array vectors);

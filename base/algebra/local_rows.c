@@ -1,0 +1,70 @@
+#include "base/algebra/local_rows.h"
+
+#include "base/algebra/local_rows_kernels.h"
+
+static void join_blocks(kr_matrix *matrix, struct local_rows *joined)
+{
+    struct device *device = matrix->device;
+    const struct pattern *own = matrix->local->pattern;
+    const struct pattern *ghost = matrix->ghost->pattern;
+    int64_t entries = own->entries + ghost->entries;
+    int64_t *start = device_allocate(device, own->rows.count + 1, sizeof *start);
+    run_index(start_joined_rows, device, over(own->rows.count + 1), own->rows, ghost->rows,
+              matrix->boundary_row, start);
+    scalar *values = device_allocate(device, entries, kr_type_size(matrix->type));
+    joined->values = values;
+    joined->pattern =
+        pattern_create(device, own->rows.count, own->rows.columns + joined->ghosts, start, entries);
+    if (!joined->pattern)
+        return;
+    run(join_entries, device, matrix->type, over_pattern(joined->pattern), own->rows, ghost->rows,
+        joined->pattern->rows, block_hold_values(matrix->local), block_hold_values(matrix->ghost),
+        values);
+    block_drop_values(matrix->ghost);
+    block_drop_values(matrix->local);
+}
+
+static int64_t count_ghosts(const kr_matrix *matrix)
+{
+    return matrix->ghost ? matrix->ghost->pattern->rows.columns : 0;
+}
+
+struct local_rows matrix_hold_rows(kr_matrix *matrix)
+{
+    struct local_rows rows = {.ghosts = count_ghosts(matrix)};
+    if (rows.ghosts > 0) {
+        rows.ghost_index = matrix->halo->ghost_index;
+        join_blocks(matrix, &rows);
+    } else {
+        rows.pattern = pattern_retain(matrix->local->pattern);
+        rows.values = block_hold_values(matrix->local);
+    }
+    return rows;
+}
+
+void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows)
+{
+    if (count_ghosts(matrix) > 0)
+        device_release(matrix->device, rows->values);
+    else
+        block_drop_values(matrix->local);
+    pattern_release(rows->pattern);
+    *rows = (struct local_rows){0};
+}
+
+void local_rows_release(struct device *device, struct local_rows *rows)
+{
+    pattern_release(rows->pattern);
+    device_release(device, rows->values);
+    device_release(device, rows->ghost_index);
+    *rows = (struct local_rows){0};
+}
+
+kr_matrix *matrix_from_rows(kr_layout *rows, kr_layout *columns, struct device *device,
+                            kr_type type, struct local_rows input, int format)
+{
+    int64_t *ghost_index = device_allocate(device, input.ghosts, sizeof *ghost_index);
+    device_copy(device, ghost_index, input.ghost_index, input.ghosts, sizeof *ghost_index);
+    input.ghost_index = ghost_index;
+    return matrix_create(rows, columns, device, type, input, format);
+}

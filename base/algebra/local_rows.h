@@ -1,0 +1,18 @@
+/* A rank's rows as one pattern, with its own columns first and its ghosts after them. */
+#ifndef KR_LOCAL_ROWS_H
+#define KR_LOCAL_ROWS_H
+
+#include "base/dist/matrix.h"
+
+/* A matrix's rows, to read until the matching drop. Nothing is copied that need not be. Local. */
+struct local_rows matrix_hold_rows(kr_matrix *matrix);
+void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows);
+
+/* Releases the pattern, the values and the ghosts. */
+void local_rows_release(struct device *device, struct local_rows *rows);
+
+/* matrix_create, for rows that stay the caller's. */
+kr_matrix *matrix_from_rows(kr_layout *rows, kr_layout *columns, struct device *device,
+                            kr_type type, struct local_rows input, int format);
+
+#endif

@@ -1,0 +1,50 @@
+/* Kernels that join a matrix's own and ghost blocks into whole rows. */
+#ifndef KR_LOCAL_ROWS_KERNELS_H
+#define KR_LOCAL_ROWS_KERNELS_H
+
+#include "base/formats/rows.h"
+
+/* An item is a row, or the end. */
+struct start_joined_rows {
+    struct rows own, ghost;
+    const int32_t *boundary_row;
+    int64_t *start;
+};
+INDEX_KERNEL(start_joined_rows);
+
+struct join_entries {
+    struct rows own, ghost, joined;
+    const scalar *own_value, *ghost_value;
+    scalar *value;
+};
+TYPED_KERNEL(join_entries);
+
+#ifdef INDEX_BODIES
+
+BODY void start_joined_rows(const struct start_joined_rows *a, int64_t row)
+{
+    int64_t boundary_before = search32(a->boundary_row, 0, a->ghost.count, row);
+    a->start[row] = a->own.start[row] + a->ghost.start[boundary_before];
+}
+ITEM_SHAPE(start_joined_rows);
+
+#endif
+#ifdef TYPED_BODIES
+
+BODY void join_entries(const struct join_entries *a, int64_t row, struct team team)
+{
+    int64_t ghosts_before = a->joined.start[row] - a->own.start[row];
+    int64_t own_so_far = a->own.start[row + 1];
+    FOR_TEAM (k, a->own.start[row], own_so_far, team) {
+        a->joined.column[ghosts_before + k] = a->own.column[k];
+        a->value[ghosts_before + k] = a->own_value[k];
+    }
+    FOR_TEAM (k, ghosts_before, a->joined.start[row + 1] - own_so_far, team) {
+        a->joined.column[own_so_far + k] = a->own.columns + a->ghost.column[k];
+        a->value[own_so_far + k] = a->ghost_value[k];
+    }
+}
+TEAM_SHAPE(join_entries);
+
+#endif
+#endif

@@ -24,3 +24,4 @@ library_sources += \
     base/formats/triangle.h
 
 suites += tests/test_multiply
+suites += tests/test_triangle tests/test_triangle_large

@@ -14,7 +14,7 @@ enum {
     WARP = 32,
     BLOCK = 256,
     MOST_BLOCKS_PER_MULTIPROCESSOR = 8,
-    MOST_SUMMING_BLOCKS = 16384,
+    MOST_SUMMING_BLOCKS = 4096,
     FEW_SUMS = 32, /* the most that a span kernel makes, unless it has MANY_SUMS_SHAPE */
     TRANSFER_BUFFERS = 2,
 };

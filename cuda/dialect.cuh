@@ -32,8 +32,8 @@ struct team {
 struct span {
     int64_t begin, end, step;
     struct team team;
-    struct number *partial_sums;
-    int slots; /* how many sums are in use */
+    struct number *partial_sums; /* this block's, a grid apart */
+    int slots;                   /* how many sums are in use */
 };
 
 /* ---- Loops ---- */
@@ -131,7 +131,7 @@ BODY void contribute(struct span *span, int slot, struct number value)
             value.re += of_warp[warp].re;
             value.im += of_warp[warp].im;
         }
-        span->partial_sums[slot * gridDim.x + blockIdx.x] = value;
+        span->partial_sums[slot * gridDim.x] = value;
     }
     __syncthreads();
 }

@@ -1,28 +1,44 @@
-/* The four shapes of kernel, as CUDA kernels and their launchers. */
+/* The shapes of kernel, as CUDA kernels and their launchers. */
 #ifndef KR_CUDA_SHAPES_CUH
 #define KR_CUDA_SHAPES_CUH
 
 /* What every kernel gets beside its own arguments. */
 struct grid {
     int64_t items;
+    int64_t chunk; /* a span kernel's adjacent items for each block, or 0 for a grid-stride loop */
     int team_bits;
+    bool backward;        /* the first blocks take the last chunks */
+    bool sums_are_chased; /* a second kernel adds up the blocks' sums */
     const int *skip;
     struct number *sums, *partial_sums;
     struct cuda_counters *counters;
 };
 
-BODY bool skips(const struct grid &grid)
+/* Waits for the kernel before this one, and returns whether there is work to do. From Hopper on, a
+ * kernel is launched while that one still runs, which hides most of the gap between the two. */
+BODY bool may_start(const int *skip)
 {
-    return grid.skip && __ldg(grid.skip);
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+#endif
+    return !skip || !__ldca(skip);
+}
+
+BODY unsigned chunk_of(const struct grid &grid)
+{
+    return grid.backward ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
 }
 
 BODY struct span span_of(const struct grid &grid)
 {
-    return {((int64_t)blockIdx.x * BLOCK + threadIdx.x) >> grid.team_bits,
-            grid.items,
-            (int64_t)gridDim.x * BLOCK >> grid.team_bits,
+    int64_t teams = BLOCK >> grid.team_bits;
+    int64_t first = chunk_of(grid) * (grid.chunk ? grid.chunk : teams);
+    return {first + (threadIdx.x >> grid.team_bits),
+            grid.chunk ? min(grid.items, first + grid.chunk) : grid.items,
+            grid.chunk ? teams : teams * gridDim.x,
             team_of(1 << grid.team_bits),
-            grid.sums ? grid.partial_sums : nullptr,
+            grid.sums ? grid.partial_sums + chunk_of(grid) : nullptr,
             0};
 }
 
@@ -39,24 +55,53 @@ BODY bool is_last_block(struct cuda_counters *counters)
     return last;
 }
 
+/* Every `step`th of the blocks' sums, from `first`. */
+BODY struct number add_up(const struct number *partial, unsigned blocks, unsigned first,
+                          unsigned step)
+{
+    struct number total = {0, 0};
+#pragma unroll 8
+    for (unsigned block = first; block < blocks; block += step) {
+        double2 value = __ldcg((const double2 *)partial + block);
+        total.re += value.x;
+        total.im += value.y;
+    }
+    return total;
+}
+
 /* The last block adds up the sums of all, in an order that depends only on the grid. */
 BODY void add_partial_sums(const struct grid &grid, int slots)
 {
+    if (grid.sums_are_chased) {
+        if (blockIdx.x == 0 && threadIdx.x == 0)
+            grid.counters->slots = slots;
+        return;
+    }
     if (!is_last_block(grid.counters))
         return;
     for (int slot = threadIdx.x / WARP; slot < slots; slot += BLOCK / WARP) {
-        const double2 *partial = (const double2 *)grid.partial_sums + slot * gridDim.x;
-        struct number total = {0, 0};
-#pragma unroll 4
-        for (unsigned block = threadIdx.x % WARP; block < gridDim.x; block += WARP) {
-            double2 value = __ldcg(partial + block);
-            total.re += value.x;
-            total.im += value.y;
-        }
-        total = warp_sum(total);
+        struct number total = warp_sum(
+            add_up(grid.partial_sums + slot * gridDim.x, gridDim.x, threadIdx.x % WARP, WARP));
         if (threadIdx.x % WARP == 0)
             grid.sums[slot] = total;
     }
+}
+
+/* The same for a large grid, whose blocks would idle on the counter. A block takes one sum. */
+static __global__ __launch_bounds__(WARP *WARP) void LAUNCHER(chase_sums)(const struct grid grid,
+                                                                          unsigned blocks)
+{
+    __shared__ struct number of_warp[WARP];
+    if (!may_start(grid.skip) || blockIdx.x >= __ldcg(&grid.counters->slots))
+        return;
+    struct number total =
+        warp_sum(add_up(grid.partial_sums + blockIdx.x * blocks, blocks, threadIdx.x, blockDim.x));
+    if (threadIdx.x % WARP == 0)
+        of_warp[threadIdx.x / WARP] = total;
+    __syncthreads();
+    total = warp_sum(of_warp[threadIdx.x % WARP]);
+    if (threadIdx.x == 0)
+        grid.sums[blockIdx.x] = total;
 }
 
 /* A number for this block, in the order in which blocks start. A block that waits only for lower
@@ -95,12 +140,17 @@ BODY void run_span(const Arguments &a, const struct grid &grid)
         add_partial_sums(grid, span.slots);
 }
 
+/* ---- Launching ---- */
+
+/* How items are laid over blocks. */
+enum spread { ONE_EACH, IN_SPANS, IN_ONE_WAVE };
+
 static inline struct grid grid_of(struct device *device, struct launch launch)
 {
     struct cuda_device *cuda = as_cuda(device);
-    return {launch.items,       launch.team ? __builtin_ctz(launch.team) : 0,
-            device->skip,       launch.sums,
-            cuda->partial_sums, cuda->counters};
+    int team_bits = launch.team ? __builtin_ctz(launch.team) : 0;
+    return {launch.items, BLOCK >> team_bits, team_bits,          false,         false,
+            device->skip, launch.sums,        cuda->partial_sums, cuda->counters};
 }
 
 /* The blocks that give every item its own team. */
@@ -120,38 +170,81 @@ static int64_t resident_blocks(struct device *device, Kernel kernel, int64_t wan
     return min(wanted, (int64_t)multiprocessors * min(each, MOST_BLOCKS_PER_MULTIPROCESSOR));
 }
 
-/* Span kernels loop over their items, so one wave of blocks does for them, and bounds the number
- * of partial sums. */
+/* Enqueues a kernel that begins with may_start. */
+template <class Kernel>
+static void enqueue(struct device *device, Kernel kernel, int64_t blocks, int threads,
+                    void **parameters, size_t shared_bytes = 0)
+{
+    struct cuda_device *cuda = as_cuda(device);
+    if (cuda->overlaps_launches == AUTOMATIC) {
+        cudaFuncAttributes compiled = {};
+        check_cuda(device, cudaFuncGetAttributes(&compiled, kernel));
+        cuda->overlaps_launches = compiled.ptxVersion >= 90;
+    }
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = cuda->overlaps_launches;
+    cudaLaunchConfig_t configuration = {(unsigned)blocks, (unsigned)threads, shared_bytes,
+                                        cuda->stream,     &overlap,          1};
+    check_cuda(device, cudaLaunchKernelExC(&configuration, (const void *)kernel, parameters));
+}
+
+/* Many short blocks stream faster than one wave that loops, because the hardware then balances the
+ * multiprocessors. Large kernels take turns in direction, so that each starts on what the one
+ * before has left in the L2 cache. */
+static inline int64_t lay_out_spans(struct cuda_device *cuda, struct grid *grid)
+{
+    int64_t blocks = blocks_for(*grid);
+    int64_t wave = (int64_t)cuda->multiprocessors * MOST_BLOCKS_PER_MULTIPROCESSOR;
+    if (blocks <= wave)
+        return blocks;
+    grid->backward = cuda->went_backward = !cuda->went_backward;
+    if (!grid->sums)
+        return blocks;
+    int64_t rounds = (blocks + MOST_SUMMING_BLOCKS - 1) / MOST_SUMMING_BLOCKS;
+    grid->chunk *= rounds;
+    grid->sums_are_chased = true;
+    return (blocks + rounds - 1) / rounds;
+}
+
 template <class Arguments>
 static void launch_kernel(struct device *device, struct launch launch,
-                          void kernel(Arguments, struct grid), bool loops, const void *arguments)
+                          void kernel(Arguments, struct grid), int spread, const void *arguments)
 {
     struct grid grid = grid_of(device, launch);
-    int64_t blocks =
-        loops && launch.sums ? resident_blocks(device, kernel, blocks_for(grid)) : blocks_for(grid);
+    unsigned blocks = (unsigned)blocks_for(grid);
+    if (spread == IN_SPANS)
+        blocks = (unsigned)lay_out_spans(as_cuda(device), &grid);
+    if (spread == IN_ONE_WAVE) {
+        blocks = (unsigned)resident_blocks(device, kernel, blocks);
+        grid.chunk = 0;
+    }
     void *parameters[] = {(void *)arguments, &grid};
-    check_cuda(device, cudaLaunchKernel(kernel, (unsigned)blocks, BLOCK, parameters, 0,
-                                        as_cuda(device)->stream));
+    enqueue(device, kernel, blocks, BLOCK, parameters);
+    if (grid.sums_are_chased) {
+        void *chase_parameters[] = {&grid, &blocks};
+        enqueue(device, LAUNCHER(chase_sums), FEW_SUMS, WARP * WARP, chase_parameters);
+    }
 }
 
 /* `statement` has the arguments `a` and the `grid`. */
-#define DEFINE_KERNEL(name, loops, statement)                                                      \
+#define DEFINE_KERNEL(name, spread, statement)                                                     \
     static __global__ __launch_bounds__(BLOCK) void LAUNCHER(name##_kernel)(                       \
         const __grid_constant__ struct name a, const struct grid grid)                             \
     {                                                                                              \
-        if (!skips(grid))                                                                          \
+        if (may_start(grid.skip))                                                                  \
             statement;                                                                             \
     }                                                                                              \
     void LAUNCHER(name)(struct device * device, struct launch launch, const void *arguments)       \
     {                                                                                              \
-        launch_kernel(device, launch, LAUNCHER(name##_kernel), loops, arguments);                  \
+        launch_kernel(device, launch, LAUNCHER(name##_kernel), spread, arguments);                 \
     }                                                                                              \
     C_LINKAGE launcher LAUNCHER(name)
 
-#define ITEM_SHAPE(name) DEFINE_KERNEL(name, false, run_item<name>(a, grid))
-#define TEAM_SHAPE(name) DEFINE_KERNEL(name, false, run_team<name>(a, grid, blockIdx.x))
+#define ITEM_SHAPE(name) DEFINE_KERNEL(name, ONE_EACH, run_item<name>(a, grid))
+#define TEAM_SHAPE(name) DEFINE_KERNEL(name, ONE_EACH, run_team<name>(a, grid, blockIdx.x))
 #define ORDERED_SHAPE(name)                                                                        \
-    DEFINE_KERNEL(name, false, run_team<name>(a, grid, take_ticket(grid.counters)))
-#define SPAN_SHAPE(name) DEFINE_KERNEL(name, true, run_span<name>(a, grid))
+    DEFINE_KERNEL(name, ONE_EACH, run_team<name>(a, grid, take_ticket(grid.counters)))
+#define SPAN_SHAPE(name) DEFINE_KERNEL(name, IN_SPANS, run_span<name>(a, grid))
+#define MANY_SUMS_SHAPE(name) DEFINE_KERNEL(name, IN_ONE_WAVE, run_span<name>(a, grid))
 
 #endif

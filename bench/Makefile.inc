@@ -1,0 +1,28 @@
+# A benchmark is one C file, listed here. `make bench` builds them and `make run-bench` runs them;
+# `make check` only builds them.
+cpu_benchmarks =
+cpu_benchmarks += bench/cpu_bandwidth
+
+gpu_benchmarks =
+
+check_LTLIBRARIES += bench/libbench.la
+bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c
+benchmarks = $(cpu_benchmarks)
+
+if HAVE_CUDA
+check_LTLIBRARIES += bench/libgpu.la
+bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h
+bench_libgpu_la_LIBADD = $(CUDA_LIBS) -lcusparse -lcublas
+bench_libgpu_la_LDFLAGS = -R$(CUDA_LIBDIR)
+benchmarks += $(gpu_benchmarks)
+endif
+
+check_PROGRAMS += $(benchmarks)
+$(cpu_benchmarks) $(gpu_benchmarks): bench/libbench.la libkrait.la
+$(gpu_benchmarks): bench/libgpu.la
+EXTRA_DIST += bench/run.sh
+
+.PHONY: bench run-bench
+bench: $(benchmarks)
+run-bench: bench
+	$(srcdir)/bench/run.sh $(benchmarks)

@@ -4,6 +4,9 @@ AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
               $(MPI_SYSTEM_CFLAGS) $(CUDA_CPPFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 
+# Unless it says otherwise, a program links the libraries that a rule makes it depend on.
+LDADD = $(filter %.la,$^) $(MPI_LIBS) -lm
+
 include_HEADERS = include/krait.h include/krait_types.h
 pkgconfig_DATA = krait.pc
 lib_LTLIBRARIES = libkrait.la
@@ -35,6 +38,7 @@ include krylov/Makefile.inc
 include cpu/Makefile.inc
 include cuda/Makefile.inc
 include tests/Makefile.inc
+include bench/Makefile.inc
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)

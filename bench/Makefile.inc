@@ -18,8 +18,8 @@ benchmarks += $(gpu_benchmarks)
 endif
 
 check_PROGRAMS += $(benchmarks)
-$(cpu_benchmarks) $(gpu_benchmarks): bench/libbench.la libkrait.la
-$(gpu_benchmarks): bench/libgpu.la
+$(cpu_benchmarks): bench/libbench.la libkrait.la
+$(gpu_benchmarks): bench/libgpu.la bench/libbench.la libkrait.la
 EXTRA_DIST += bench/run.sh
 
 .PHONY: bench run-bench

@@ -3,6 +3,7 @@
 # fragment lists the suites that test it.
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h
+tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
 
 check_PROGRAMS += $(suites) $(internal_suites)
@@ -12,7 +13,5 @@ LOG_COMPILER = $(srcdir)/tests/run_suite.sh
 AM_TESTS_ENVIRONMENT = export MPIEXEC='$(MPIEXEC)' KRAIT_SOURCE='$(abs_srcdir)' \
     KRAIT_BUILD='$(abs_builddir)' KRAIT_TEST_DATA="$${KRAIT_TEST_DATA:-$(abs_srcdir)/../shared}";
 
-# What a program links unless it says otherwise.
-LDADD = tests/libsupport.la $(tested_library) $(CMOCKA_LIBS) $(MPI_LIBS) -lm
-tested_library = $(if $(filter $@,$(internal_suites)),libinternal.la,libkrait.la)
-$(suites) $(internal_suites): libkrait.la
+$(suites): tests/libsupport.la libkrait.la
+$(internal_suites): tests/libsupport.la libinternal.la

@@ -2,13 +2,14 @@
 
 #include "base/placement.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Below this many entries a rank, starting the GPU costs more than it saves. */
 enum { GPU_WORTHY_ENTRIES = 1000000 };
 
 struct context_settings {
-    int threads, gpu;
+    int threads, gpu, trace;
 };
 
 const struct option backend_option[] = {
@@ -22,6 +23,8 @@ const struct option context_options[] = {
     {"gpu", OPTION_INTEGER, offsetof(struct context_settings, gpu), "auto", 0, 4096,
      .help = "CUDA device number; auto takes the current one, or deals them out to a node's ranks",
      .per_rank = true},
+    {"trace", OPTION_CHOICE, offsetof(struct context_settings, trace), "off", .choices = "off|on",
+     .help = "write each call's name, status and time to standard error", .per_rank = true},
     {0}};
 
 int read_backend_option(struct options *options)
@@ -47,6 +50,7 @@ static void configure(kr_context *context, const char *text)
     options_read(&options, "", context_options, &settings);
     context->backend = read_backend_option(&options);
     options_finish(&options);
+    context->traces = settings.trace;
     context->placement = place_rank(context, settings.threads, settings.gpu);
     context_device(context, BACKEND_CPU);
     if (context->backend != AUTOMATIC)
@@ -78,6 +82,7 @@ kr_status kr_context_create(MPI_Comm comm, const char *options, kr_context **con
     *created = (kr_context){.references = 1, .comm = private_comm, .c_locale = c_locale};
     MPI_Comm_rank(private_comm, &created->rank);
     MPI_Comm_size(private_comm, &created->ranks);
+    begin_call(created);
     configure(created, options);
     *context = created;
     return end_call(created);
@@ -102,20 +107,69 @@ void kr_context_destroy(kr_context *context)
     free(context);
 }
 
-void begin_call(kr_context *context)
+static void enter_gpu(kr_context *context)
 {
-    clear_error(context);
     struct device *gpu = context->devices[BACKEND_CUDA];
     if (gpu)
         gpu->backend->enter(gpu);
 }
 
-kr_status end_local_call(kr_context *context)
+static void leave_gpu(kr_context *context)
 {
     struct device *gpu = context->devices[BACKEND_CUDA];
     if (gpu)
         gpu->backend->leave(gpu);
-    return context->failure.status;
+}
+
+void begin_named_call(kr_context *context, const char *name)
+{
+    range_begin(name);
+    clear_error(context);
+    context->call = (struct call){name, context->traces ? MPI_Wtime() : 0};
+    enter_gpu(context);
+    if (context->traces)
+        fprintf(stderr, "krait[%d]: %s begins\n", context->rank, name);
+}
+
+kr_status end_local_call(kr_context *context)
+{
+    const struct failure *failure = &context->failure;
+    leave_gpu(context);
+    range_end();
+    if (context->traces && context->call.started != 0)
+        fprintf(stderr, "krait[%d]: %s took %.3f ms: %s\n", context->rank, context->call.name,
+                1e3 * (MPI_Wtime() - context->call.started),
+                failed(context) ? failure->message : "ok");
+    return failure->status;
+}
+
+void suspend_call(kr_context *context, struct suspension *suspension)
+{
+    *suspension =
+        (struct suspension){context->failure, context->failure_voted, .call = context->call};
+    for (int id = 0; id < BACKEND_COUNT; id++)
+        if (context->devices[id]) {
+            suspension->skip[id] = context->devices[id]->skip;
+            context->devices[id]->skip = NULL;
+        }
+    clear_error(context);
+    leave_gpu(context);
+}
+
+void resume_call(kr_context *context, const struct suspension *suspension, const char *name,
+                 int returned)
+{
+    struct failure inner = context->failure;
+    context->failure = suspension->failure;
+    context->failure_voted = suspension->failure_voted;
+    context->call = suspension->call;
+    for (int id = 0; id < BACKEND_COUNT; id++)
+        if (context->devices[id])
+            context->devices[id]->skip = suspension->skip[id];
+    enter_gpu(context);
+    if (returned != 0)
+        set_error(context, KR_ERROR_CALLBACK, "the %s callback returned %d%s%s", name, returned,
+                  inner.status ? ", after this: " : "", inner.message);
 }
 
 kr_status end_call(kr_context *context)
@@ -132,6 +186,17 @@ kr_status kr_synchronize(kr_context *context)
     if (context->devices[BACKEND_CUDA])
         device_synchronize(context->devices[BACKEND_CUDA]);
     return end_call(context);
+}
+
+kr_status kr_context_set_stream(kr_context *context, void *stream)
+{
+    if (!context)
+        return KR_ERROR_ARGUMENT;
+    begin_call(context);
+    struct device *gpu = context_device(context, BACKEND_CUDA);
+    if (gpu)
+        gpu->backend->use_stream(gpu, stream);
+    return end_local_call(context);
 }
 
 void *host_allocate(kr_context *context, size_t count, size_t size)

@@ -14,6 +14,12 @@ struct failure {
     char message[MESSAGE_SIZE];
 };
 
+/* The public call that is running. */
+struct call {
+    const char *name;
+    double started; /* if it is traced */
+};
+
 struct kr_context {
     int references;
     MPI_Comm comm; /* a private duplicate */
@@ -25,6 +31,8 @@ struct kr_context {
     locale_t c_locale; /* numbers in files and options do not follow the host's locale */
     struct failure failure;
     bool failure_voted;
+    bool traces;
+    struct call call;
 };
 
 extern const struct option context_options[];
@@ -36,9 +44,23 @@ int read_backend_option(struct options *options);
 kr_context *context_retain(kr_context *context);
 
 /* Brackets a public call. end_call is collective and end_local_call is not. */
-void begin_call(kr_context *context);
+#define begin_call(context) begin_named_call(context, __func__)
+void begin_named_call(kr_context *context, const char *name);
 kr_status end_call(kr_context *context);
 kr_status end_local_call(kr_context *context);
+
+/* What a call puts aside while the user's code runs, which may make calls of its own. */
+struct suspension {
+    struct failure failure;
+    bool failure_voted;
+    struct call call;
+    const int *skip[BACKEND_COUNT];
+};
+
+/* Brackets a callback. If that returns nonzero, resume_call records the failure of `name`. */
+void suspend_call(kr_context *context, struct suspension *suspension);
+void resume_call(kr_context *context, const struct suspension *suspension, const char *name,
+                 int returned);
 
 /* Zeroed host memory for `count` objects, to be given to free; NULL after any failure. */
 void *host_allocate(kr_context *context, size_t count, size_t size);

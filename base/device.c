@@ -23,6 +23,15 @@ int gpu_holding(struct gpu_probe *probe, const void *pointer)
     (void)pointer;
     return NO_GPU;
 }
+
+void range_begin(const char *name)
+{
+    (void)name;
+}
+
+void range_end(void)
+{
+}
 #endif
 
 void dispatch(struct device *device, launcher *const *launchers, kr_type type, struct launch launch,
@@ -57,6 +66,7 @@ static void *allocate_with(struct device *device, void *(*allocate)(struct devic
     size_t bytes = 0;
     bool too_large = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX;
     void *memory = too_large ? NULL : allocate(device, bytes ? bytes : 1);
+    device->allocations++;
     if (!memory)
         set_error(device->context, KR_ERROR_MEMORY,
                   "out of %s memory: could not allocate %.4g MB; use more ranks or nodes", kind,

@@ -43,6 +43,7 @@ struct backend {
     void *(*allocate_staging)(struct device *, size_t bytes);
     void (*release_staging)(struct device *, void *memory);
     size_t (*available_bytes)(struct device *);
+    size_t (*used_bytes)(struct device *);
 
     void (*set_bytes)(struct device *, void *memory, int byte, size_t bytes);
     /* Queued, among device and staging memory. */
@@ -59,6 +60,7 @@ struct backend {
     /* Only where work is queued. enter and leave bracket a public call. */
     void (*enter)(struct device *);
     void (*leave)(struct device *);
+    void (*use_stream)(struct device *, void *stream);
     void (*mark)(struct device *, enum mark);
     void (*wait)(struct device *, enum mark);
     struct graph *(*record)(struct device *, void (*enqueue)(void *), void *argument);
@@ -74,6 +76,7 @@ struct device {
     int threads;     /* how many run at once */
     void *mailbox;   /* where work is queued: MAILBOX_BYTES of staging memory, for polling */
     const int *skip; /* if set, kernels do nothing while this flag in device memory is nonzero */
+    int64_t allocations; /* how many there have been */
 };
 
 /* Each back end's entry point. NULL, with an error, if it cannot run here. */
@@ -91,6 +94,10 @@ enum { NO_GPU = -1 };
 
 /* The number of the GPU whose memory holds `pointer`, or NO_GPU. Does not start CUDA. */
 int gpu_holding(struct gpu_probe *probe, const void *pointer);
+
+/* Brackets a range that GPU profilers show by name. Does not start CUDA. */
+void range_begin(const char *name);
+void range_end(void);
 
 static inline bool is_queued(const struct device *device)
 {

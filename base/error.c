@@ -99,6 +99,10 @@ const char *kr_status_name(kr_status status)
         return "breakdown";
     case KR_INDEFINITE:
         return "indefinite";
+    case KR_NOT_HERMITIAN:
+        return "not Hermitian";
+    case KR_STOPPED:
+        return "stopped";
     case KR_ERROR_ARGUMENT:
         return "invalid argument";
     case KR_ERROR_OPTION:
@@ -113,6 +117,8 @@ const char *kr_status_name(kr_status status)
         return "device error";
     case KR_ERROR_MPI:
         return "MPI error";
+    case KR_ERROR_CALLBACK:
+        return "callback failed";
     }
     return "unknown status";
 }

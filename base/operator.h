@@ -4,6 +4,7 @@
 
 #include "base/device.h"
 
+#include <mpi.h>
 #include <stdio.h>
 
 /* z = op(A) x, on this rank's rows. Columns are contiguous, and z is not x. */
@@ -39,7 +40,13 @@ struct linear_operator {
     kr_type type;
     int64_t rows;           /* on this rank */
     const scalar *diagonal; /* set if the operator is this diagonal, which methods can then fuse */
+    bool narrowed;          /* it chose by itself to work in less than the vectors' precision */
+    bool varies;            /* it is not one fixed linear map, and needs a flexible method */
+    bool needs_host;        /* apply waits for the device or calls out, so it cannot be recorded */
 };
+
+/* Gives an operator the flags of one that it applies, which may be NULL. */
+void operator_inherit(struct linear_operator *outer, const struct linear_operator *inner);
 
 void apply_fully(struct linear_operator *op, const struct application *application);
 
@@ -61,9 +68,25 @@ struct dense one_vector(const scalar *data);
 
 scalar *dense_column(struct dense vectors, kr_type type, int64_t column);
 
+/* z = A' x, with the conjugate transpose. */
+void apply_adjoint(struct linear_operator *op, const scalar *x, scalar *z);
+
 /* Adds up sums in device memory over the ranks. A failure on any rank rides along, and is then
  * known to all. */
 void sum_over_ranks(struct device *device, struct number *sums, int count);
+
+/* The same in two halves, so that work enqueued between them hides the reduction. */
+enum { MOST_PENDING_SUMS = 3 };
+
+struct pending_sums {
+    struct number *sums;
+    int count;
+    struct number message[MOST_PENDING_SUMS + 1];
+    MPI_Request request;
+};
+
+void sum_begin(struct device *device, struct number *sums, int count, struct pending_sums *pending);
+void sum_end(struct device *device, struct pending_sums *pending);
 
 /* The same, with the totals in host memory instead. */
 void download_sums(struct device *device, const struct number *sums, int count,

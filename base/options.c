@@ -49,9 +49,8 @@ static size_t count_equals_signs(const char *text, size_t length)
     return count;
 }
 
-struct options options_parse(kr_context *context, const char *text)
+static struct options split(kr_context *context, const char *text, const char *environment)
 {
-    const char *environment = getenv("KRAIT_OPTIONS");
     text = text ? text : "";
     environment = environment ? environment : "";
     size_t text_size = strlen(text) + 1;
@@ -69,6 +68,11 @@ struct options options_parse(kr_context *context, const char *text)
         split_words(&options, options.text + text_size, true);
     }
     return options;
+}
+
+struct options options_parse(kr_context *context, const char *text)
+{
+    return split(context, text, getenv("KRAIT_OPTIONS"));
 }
 
 /* ---- Values ---- */
@@ -96,6 +100,10 @@ void option_describe_values(const kr_context *context, const struct option *opti
 {
     snprintf(text, size, "%s", takes_auto(option) ? "auto|" : "");
     size_t used = strlen(text);
+    if (option->kind == OPTION_TEXT) {
+        snprintf(text, size, "none|a word of up to %d characters", OPTION_TEXT_SIZE - 1);
+        return;
+    }
     if (option->kind != OPTION_CHOICE) {
         snprintf(text + used, size - used, "%.10g..%.10g", option->least, option->most);
         return;
@@ -108,11 +116,21 @@ void option_describe_values(const kr_context *context, const struct option *opti
     }
 }
 
+static double hash_of(const char *text)
+{
+    uint64_t hash = 0;
+    while (*text)
+        hash = scramble(hash + (unsigned char)*text++);
+    return (uint32_t)hash;
+}
+
 /* The number that `text` stands for, or NaN if the option does not take it. */
 static double parse_value(const kr_context *context, const struct option *option, const char *text)
 {
     if (takes_auto(option) && strcmp(text, "auto") == 0)
         return AUTOMATIC;
+    if (option->kind == OPTION_TEXT)
+        return strlen(text) < OPTION_TEXT_SIZE ? hash_of(text) : NAN;
     if (option->kind == OPTION_CHOICE) {
         int length = 0;
         const char *name = NULL;
@@ -158,9 +176,10 @@ static void offer_key(struct word *word, const char *key)
     }
 }
 
-static double read_option(struct options *options, const char *key, const struct option *option)
+/* The last valid value that the words give a key, or its default. */
+static const char *value_of(struct options *options, const char *key, const struct option *option)
 {
-    double value = parse_value(options->context, option, option->default_value);
+    const char *value = option->default_value;
     for (int i = 0; i < options->count; i++) {
         struct word *word = &options->words[i];
         if (word->from_environment && option->describes_input)
@@ -169,9 +188,8 @@ static double read_option(struct options *options, const char *key, const struct
         if (strcmp(word->key, key) != 0)
             continue;
         word->read = true;
-        double given = parse_value(options->context, option, word->value);
-        if (!isnan(given)) {
-            value = given;
+        if (!isnan(parse_value(options->context, option, word->value))) {
+            value = word->value;
             continue;
         }
         char values[VALUES_SIZE];
@@ -183,45 +201,109 @@ static double read_option(struct options *options, const char *key, const struct
     return value;
 }
 
-/* Gives every rank the largest value, so that all go on to take the same path to the next vote. */
-static double agree_on_value(kr_context *context, const char *key, double value)
-{
-    double extremes[2] = {value, -value};
-    reduce_reals(context, extremes, 2, MPI_MAX);
-    if (extremes[0] != -extremes[1] && all_well(context))
-        set_error(context, KR_ERROR_OPTION,
-                  "option %s differs between ranks; give every rank the same options and the "
-                  "same KRAIT_OPTIONS",
-                  key);
-    return extremes[0];
-}
+/* ---- Settings ---- */
 
-static void store(const struct option *option, double value, void *settings)
+static void store_number(const struct option *option, double value, void *settings)
 {
     void *field = (char *)settings + option->offset;
     if (option->kind == OPTION_REAL)
         *(double *)field = value;
-    else
+    else if (option->kind != OPTION_TEXT)
         *(int *)field = (int)value;
+}
+
+/* Returns the number that the text stands for. */
+static double store(const kr_context *context, const struct option *option, const char *text,
+                    void *settings)
+{
+    if (option->kind == OPTION_TEXT)
+        snprintf((char *)settings + option->offset, OPTION_TEXT_SIZE, "%s",
+                 strcmp(text, "none") == 0 ? "" : text);
+    double value = parse_value(context, option, text);
+    store_number(option, value, settings);
+    return value;
+}
+
+/* Refuses values that differ between ranks, given each as itself and negated. Every rank gets the
+ * largest, so that all take the same path to the next vote. */
+static void agree_on_values(kr_context *context, const char *prefix, const struct option *table,
+                            int count, double (*extremes)[2], void *settings)
+{
+    reduce_reals(context, extremes[0], 2 * count, MPI_MAX);
+    for (int i = 0; i < count; i++) {
+        if (table[i].per_rank || extremes[i][0] == -extremes[i][1])
+            continue;
+        store_number(&table[i], extremes[i][0], settings);
+        if (all_well(context))
+            set_error(context, KR_ERROR_OPTION,
+                      "option %s%s differs between ranks; give every rank the same options and "
+                      "the same KRAIT_OPTIONS",
+                      prefix, table[i].key);
+    }
 }
 
 void options_read(struct options *options, const char *prefix, const struct option *table,
                   void *settings)
 {
-    for (const struct option *option = table; option && option->key; option++) {
-        char key[KEY_SIZE];
-        snprintf(key, sizeof key, "%s%s", prefix, option->key);
-        double value = read_option(options, key, option);
-        if (!option->per_rank)
-            value = agree_on_value(options->context, key, value);
-        store(option, value, settings);
+    enum { AT_ONCE = 32 };
+    while (table && table->key) {
+        double extremes[AT_ONCE][2];
+        int count = 0;
+        for (; count < AT_ONCE && table[count].key; count++) {
+            char key[KEY_SIZE];
+            snprintf(key, sizeof key, "%s%s", prefix, table[count].key);
+            const char *text = value_of(options, key, &table[count]);
+            extremes[count][0] = store(options->context, &table[count], text, settings);
+            extremes[count][1] = -extremes[count][0];
+        }
+        agree_on_values(options->context, prefix, table, count, extremes, settings);
+        table += count;
     }
 }
 
 void options_default(const kr_context *context, const struct option *table, void *settings)
 {
     for (const struct option *option = table; option && option->key; option++)
-        store(option, parse_value(context, option, option->default_value), settings);
+        store(context, option, option->default_value, settings);
+}
+
+void options_preset(kr_context *context, const char *text, const struct option *table,
+                    void *settings)
+{
+    struct options options = split(context, text, NULL);
+    for (const struct option *option = table; option && option->key; option++)
+        store(context, option, value_of(&options, option->key, option), settings);
+    options_finish(&options);
+}
+
+static void write_value(const kr_context *context, FILE *report, const struct option *option,
+                        const void *field)
+{
+    if (option->kind == OPTION_TEXT) {
+        fputs(*(const char *)field ? field : "none", report);
+        return;
+    }
+    double value = option->kind == OPTION_REAL ? *(const double *)field : *(const int *)field;
+    if (takes_auto(option) && value == AUTOMATIC) {
+        fputs("auto", report);
+    } else if (option->kind == OPTION_CHOICE) {
+        int length = 0;
+        const char *name = choice_name(context, option, (int)value, &length);
+        fprintf(report, "%.*s", length, name);
+    } else {
+        fprintf(report, "%.15g", value);
+    }
+}
+
+void options_write(const kr_context *context, FILE *report, const char *prefix,
+                   const struct option *table, const void *settings)
+{
+    locale_t callers = uselocale(context->c_locale);
+    for (const struct option *option = table; option && option->key; option++) {
+        fprintf(report, " %s%s=", prefix, option->key);
+        write_value(context, report, option, (const char *)settings + option->offset);
+    }
+    uselocale(callers);
 }
 
 void options_tolerate(struct options *options, const struct option *table)

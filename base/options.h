@@ -5,12 +5,16 @@
 #include "krait.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 
 enum option_kind {
     OPTION_INTEGER, /* an int */
     OPTION_REAL,    /* a double */
-    OPTION_CHOICE   /* an int: the index of the name */
+    OPTION_CHOICE,  /* an int: the index of the name */
+    OPTION_TEXT     /* OPTION_TEXT_SIZE chars; empty for the default, "none" */
 };
+
+enum { OPTION_TEXT_SIZE = 512 };
 
 /* A table ends with a null key, and NULL is an empty one. An option whose default is "auto" reads
  * that as AUTOMATIC. */
@@ -47,6 +51,14 @@ void options_read(struct options *options, const char *prefix, const struct opti
 
 /* Fills them from their defaults alone. Local. */
 void options_default(const kr_context *context, const struct option *table, void *settings);
+
+/* Fills them from the library's own words, and the rest from their defaults. Local. */
+void options_preset(kr_context *context, const char *text, const struct option *table,
+                    void *settings);
+
+/* Writes " key=value" for every field, in the form that options_read takes. */
+void options_write(const kr_context *context, FILE *report, const char *prefix,
+                   const struct option *table, const void *settings);
 
 /* Lets KRAIT_OPTIONS hold the keys of a table that another call reads. Once a call has done this,
  * options_finish refuses the variable's other unread keys too. */

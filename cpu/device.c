@@ -3,6 +3,7 @@
 
 #include "base/context.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,10 +13,10 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, COPY_PIECE = 1 << 18 };
 
 static void *allocate(struct device *device, size_t bytes)
 {
-    (void)device;
     char *memory = NULL;
     if (posix_memalign((void **)&memory, CACHE_LINE, bytes) != 0)
         return NULL;
+    ((struct cpu_device *)device)->used_bytes += malloc_usable_size(memory);
     /* Huge pages cut the cost of first touch, which set-up is full of, several times over. */
     if (bytes >= (size_t)2 * HUGE_PAGE) {
         size_t lead = -(uintptr_t)memory % HUGE_PAGE;
@@ -26,8 +27,13 @@ static void *allocate(struct device *device, size_t bytes)
 
 static void release(struct device *device, void *memory)
 {
-    (void)device;
+    ((struct cpu_device *)device)->used_bytes -= malloc_usable_size(memory);
     free(memory);
+}
+
+static size_t used_bytes(struct device *device)
+{
+    return ((struct cpu_device *)device)->used_bytes;
 }
 
 /* This rank's share of the node's memory. The page cache gives way, so it counts as free. */
@@ -80,6 +86,7 @@ static const struct backend cpu_backend = {
     .allocate_staging = allocate,
     .release_staging = release,
     .available_bytes = available_bytes,
+    .used_bytes = used_bytes,
     .set_bytes = set_bytes,
     .copy = copy,
     .upload = copy,

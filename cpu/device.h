@@ -6,6 +6,7 @@
 
 struct cpu_device {
     struct device base;
+    size_t used_bytes;
     int node_ranks;
     struct number *sums; /* MOST_SUMS for each thread */
 };

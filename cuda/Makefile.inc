@@ -6,6 +6,7 @@ library_sources += \
     cuda/dialect.cuh \
     cuda/find_levels.cuh \
     cuda/probe.c \
+    cuda/ranges.c \
     cuda/shapes.cuh \
     cuda/solve_slices.cuh \
     cuda/transfer.c

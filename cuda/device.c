@@ -91,17 +91,23 @@ static void release_staging(struct device *device, void *memory)
     switch_back(callers);
 }
 
+static size_t used_bytes(struct device *device)
+{
+    uint64_t used = 0;
+    check_cuda(device, cudaMemPoolGetAttribute(as_cuda(device)->pool, cudaMemPoolAttrUsedMemCurrent,
+                                               &used));
+    return used;
+}
+
 static size_t available_bytes(struct device *device)
 {
     size_t unclaimed = 0;
     size_t total = 0;
     uint64_t reserved = 0;
-    uint64_t used = 0;
     cudaMemPool_t pool = as_cuda(device)->pool;
     check_cuda(device, cudaMemGetInfo(&unclaimed, &total));
     check_cuda(device, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-    check_cuda(device, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
-    return unclaimed + reserved - used;
+    return unclaimed + reserved - used_bytes(device);
 }
 
 static void set_bytes(struct device *device, void *memory, int byte, size_t bytes)
@@ -126,6 +132,15 @@ static void mark(struct device *device, enum mark which)
 static void wait_for_mark(struct device *device, enum mark which)
 {
     check_cuda(device, cudaEventSynchronize(as_cuda(device)->marks[which]));
+}
+
+static void use_stream(struct device *device, void *stream)
+{
+    struct cuda_device *cuda = as_cuda(device);
+    cudaStream_t next = stream ? stream : cudaStreamLegacy;
+    mark(device, MARK_ALL);
+    if (check_cuda(device, cudaStreamWaitEvent(next, cuda->marks[MARK_ALL], 0)))
+        cuda->stream = next;
 }
 
 /* The default stream cannot be captured, so the work is enqueued on a stream of its own. */
@@ -197,6 +212,7 @@ static const struct backend cuda_backend = {
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,
     .available_bytes = available_bytes,
+    .used_bytes = used_bytes,
     .set_bytes = set_bytes,
     .copy = copy,
     .upload = cuda_upload,
@@ -205,6 +221,7 @@ static const struct backend cuda_backend = {
     .sort = cuda_sort,
     .enter = enter,
     .leave = leave,
+    .use_stream = use_stream,
     .mark = mark,
     .wait = wait_for_mark,
     .record = record,

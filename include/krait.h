@@ -38,6 +38,10 @@ const char *kr_version(void);
 /* Waits for the work that calls on device arrays have enqueued. */
 kr_status kr_synchronize(kr_context *context);
 
+/* Puts all later GPU work on this cudaStream_t, after the work already enqueued. NULL is the
+ * default stream. The stream must outlive its use, by the destructors too. Local. */
+kr_status kr_context_set_stream(kr_context *context, void *stream);
+
 /* ---- Options ---- */
 
 typedef struct {

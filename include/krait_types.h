@@ -20,13 +20,16 @@ typedef enum {
     KR_DIVERGED = 4,        /* the residual grew without bound */
     KR_BREAKDOWN = 5,       /* the method met a zero divisor, and a restart did not help */
     KR_INDEFINITE = 6,      /* the method needs a definite matrix and preconditioner */
+    KR_NOT_HERMITIAN = 7,   /* the method needs a Hermitian matrix */
+    KR_STOPPED = 8,         /* by the monitor */
     KR_ERROR_ARGUMENT = -1,
     KR_ERROR_OPTION = -2,
     KR_ERROR_FILE = -3,
     KR_ERROR_MEMORY = -4,
     KR_ERROR_PIVOT = -5,
     KR_ERROR_DEVICE = -6,
-    KR_ERROR_MPI = -7
+    KR_ERROR_MPI = -7,
+    KR_ERROR_CALLBACK = -8
 } kr_status;
 
 typedef enum {

@@ -132,7 +132,7 @@ BODY void gmres_project(const struct gmres_project *a, struct span *span)
     for (int j = 0; j < count; j += 4)
         project_on_four(a, span, j, count - j);
 }
-SPAN_SHAPE(gmres_project);
+MANY_SUMS_SHAPE(gmres_project);
 
 /* The length of w after the second pass. That pass takes little off, so Pythagoras is accurate. */
 BODY double remaining_length(const struct arnoldi *arnoldi, int count)

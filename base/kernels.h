@@ -1,5 +1,6 @@
 /* The kernels that the back ends compile for this folder. */
 #include "base/array_kernels.h"
+#include "base/dist/halo_kernels.h"
 #include "base/dist/import_kernels.h"
 #include "base/dist/split_kernels.h"
 #include "base/gallery/grid_kernels.h"

@@ -1,6 +1,7 @@
 library_sources += \
     base/dist/halo.c \
     base/dist/halo.h \
+    base/dist/halo_kernels.h \
     base/dist/import.c \
     base/dist/import_kernels.h \
     base/dist/layout.c \

@@ -41,6 +41,15 @@ static int64_t elements_of(const struct neighbours *neighbours, int i)
     return neighbours->start[i + 1] - neighbours->start[i];
 }
 
+void neighbours_check_sizes(kr_context *context, const struct neighbours *targets, int64_t width)
+{
+    for (int i = 0; i < targets->count; i++)
+        if (elements_of(targets, i) > INT_MAX / width)
+            set_error(context, KR_ERROR_ARGUMENT,
+                      "more than 2^31 values would go to rank %d in one message; use more ranks",
+                      targets->rank[i]);
+}
+
 /* Receives counts until every rank's have been received. A synchronous send completes only once it
  * is matched, and a rank enters the barrier when all of its own have (Hoefler's NBX). */
 static void receive_counts(kr_context *context, MPI_Request *sends, int send_count,
@@ -71,11 +80,7 @@ struct neighbours neighbours_discover(kr_context *context, const struct neighbou
     int64_t *count_from = host_allocate(context, (size_t)context->ranks, sizeof *count_from);
     int64_t *count_to = host_allocate(context, (size_t)targets->count, sizeof *count_to);
     MPI_Request *sends = host_allocate(context, (size_t)targets->count, sizeof(MPI_Request));
-    for (int i = 0; i < targets->count; i++)
-        if (elements_of(targets, i) > INT_MAX)
-            set_error(context, KR_ERROR_ARGUMENT,
-                      "more than 2^31 values would go to rank %d in one message; use more ranks",
-                      targets->rank[i]);
+    neighbours_check_sizes(context, targets, 1);
     struct neighbours sources = {0};
     if (all_well(context)) {
         for (int i = 0; i < targets->count; i++) {
@@ -98,18 +103,18 @@ struct neighbours neighbours_discover(kr_context *context, const struct neighbou
     return sources;
 }
 
-void neighbours_post(kr_context *context, kr_type type, const struct neighbours *targets,
-                     const void *outgoing, const struct neighbours *sources, void *incoming,
-                     MPI_Request *requests)
+void neighbours_post(kr_context *context, kr_type type, int64_t width,
+                     const struct neighbours *targets, const void *outgoing,
+                     const struct neighbours *sources, void *incoming, MPI_Request *requests)
 {
     for (int i = 0; i < sources->count; i++)
-        check_mpi(context, MPI_Irecv(offset_by(incoming, type, sources->start[i]),
-                                     (int)elements_of(sources, i), mpi_type(type), sources->rank[i],
-                                     TAG_DATA, context->comm, requests++));
+        check_mpi(context, MPI_Irecv(offset_by(incoming, type, sources->start[i] * width),
+                                     (int)(elements_of(sources, i) * width), mpi_type(type),
+                                     sources->rank[i], TAG_DATA, context->comm, requests++));
     for (int i = 0; i < targets->count; i++)
-        check_mpi(context, MPI_Isend(offset_by(outgoing, type, targets->start[i]),
-                                     (int)elements_of(targets, i), mpi_type(type), targets->rank[i],
-                                     TAG_DATA, context->comm, requests++));
+        check_mpi(context, MPI_Isend(offset_by(outgoing, type, targets->start[i] * width),
+                                     (int)(elements_of(targets, i) * width), mpi_type(type),
+                                     targets->rank[i], TAG_DATA, context->comm, requests++));
 }
 
 void neighbours_wait(kr_context *context, const struct neighbours *targets,
@@ -124,7 +129,7 @@ void neighbours_exchange(kr_context *context, kr_type type, const struct neighbo
     MPI_Request *requests = host_allocate(context, (size_t)targets->count + (size_t)sources->count,
                                           sizeof(MPI_Request));
     if (all_well(context)) {
-        neighbours_post(context, type, targets, outgoing, sources, incoming, requests);
+        neighbours_post(context, type, 1, targets, outgoing, sources, incoming, requests);
         neighbours_wait(context, targets, sources, requests);
     }
     free(requests);

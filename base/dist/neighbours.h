@@ -24,11 +24,14 @@ void neighbours_destroy(struct neighbours *neighbours);
  * ranks exchange messages; the rest is one non-blocking barrier. Collective, with a vote. */
 struct neighbours neighbours_discover(kr_context *context, const struct neighbours *targets);
 
-/* Posts the receives from `sources` and the sends to `targets`, one request for each. It does so
- * after a failure too, so that no rank is left waiting. */
-void neighbours_post(kr_context *context, kr_type type, const struct neighbours *targets,
-                     const void *outgoing, const struct neighbours *sources, void *incoming,
-                     MPI_Request *requests);
+/* Refuses messages that MPI cannot count, if each element is `width` values. */
+void neighbours_check_sizes(kr_context *context, const struct neighbours *targets, int64_t width);
+
+/* Posts the receives from `sources` and the sends to `targets`, one request for each. An element is
+ * `width` values. It posts after a failure too, so that no rank is left waiting. */
+void neighbours_post(kr_context *context, kr_type type, int64_t width,
+                     const struct neighbours *targets, const void *outgoing,
+                     const struct neighbours *sources, void *incoming, MPI_Request *requests);
 
 void neighbours_wait(kr_context *context, const struct neighbours *targets,
                      const struct neighbours *sources, MPI_Request *requests);

@@ -121,7 +121,7 @@ static int64_t build(struct ilu *ilu, struct prec_input input, int schedule, boo
 static struct linear_operator *create(struct prec_input input, const struct ilu_settings *settings,
                                       bool cholesky)
 {
-    static const struct operator_class kind = {apply_ilu, destroy};
+    static const struct operator_class kind = {.apply = apply_ilu, .destroy = destroy};
     kr_matrix *matrix = input.matrix;
     struct ilu *ilu = host_allocate(matrix->context, 1, sizeof *ilu);
     int64_t bad_pivot = NOT_FOUND;
@@ -131,10 +131,10 @@ static struct linear_operator *create(struct prec_input input, const struct ilu_
         bad_pivot = build(ilu, input, settings->schedule, cholesky);
     }
     bool accepted =
-        cholesky ? accept_pivots(matrix, "ic", bad_pivot, "zero pivot, or one of the wrong sign,",
+        cholesky ? accept_pivots(input, "ic", bad_pivot, "zero pivot, or one of the wrong sign,",
                                  "The matrix is indefinite, or IC(0) does not exist for it; try "
                                  "prec=ilu or prec=auto.")
-                 : accept_pivots(matrix, "ilu", bad_pivot, "zero pivot",
+                 : accept_pivots(input, "ilu", bad_pivot, "zero pivot",
                                  "The diagonal entry is missing, or elimination made it zero or "
                                  "overflowed; try prec=auto.");
     if (accepted)
@@ -154,5 +154,5 @@ static struct linear_operator *create_ic(struct prec_input input, const void *se
     return create(input, settings, true);
 }
 
-const struct preconditioner ilu_preconditioner = {"ilu", ilu_options, create_ilu};
-const struct preconditioner ic_preconditioner = {"ic", ilu_options, create_ic};
+const struct preconditioner ilu_preconditioner = {"ilu", ilu_options, .create = create_ilu};
+const struct preconditioner ic_preconditioner = {"ic", ilu_options, .create = create_ic};

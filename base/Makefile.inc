@@ -29,3 +29,4 @@ include base/formats/Makefile.inc
 include base/dist/Makefile.inc
 include base/algebra/Makefile.inc
 include base/gallery/Makefile.inc
+include base/io/Makefile.inc

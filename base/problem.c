@@ -1,6 +1,7 @@
 #include "base/problem.h"
 
 #include "base/gallery/gallery.h"
+#include "base/io/read.h"
 #include "base/types.h"
 
 const struct option problem_options[] = {
@@ -21,6 +22,18 @@ kr_array problem_array(struct device *device, kr_type type, int64_t length)
                       length);
 }
 
+/* Only rank 0 reads, so it alone can tell a file from a misspelt model. */
+static void load(kr_context *context, const char *source, struct problem_settings settings,
+                 kr_problem *problem)
+{
+    int64_t is_model = context->rank == 0 && is_model_name(source);
+    reduce_integers(context, &is_model, 1, MPI_MAX);
+    if (is_model)
+        gallery_generate(context, source, settings, problem);
+    else
+        problem_read(context, source, settings, problem);
+}
+
 kr_status kr_problem_load(kr_context *context, const char *source, const char *options,
                           kr_problem *problem)
 {
@@ -37,7 +50,7 @@ kr_status kr_problem_load(kr_context *context, const char *source, const char *o
     settings.backend = read_backend_option(&words);
     options_finish(&words);
     if (all_well(context))
-        gallery_generate(context, source, settings, problem);
+        load(context, source, settings, problem);
     if (!all_well(context))
         kr_problem_destroy(problem);
     return end_local_call(context);

@@ -167,6 +167,10 @@ void kr_problem_destroy(kr_problem *problem);
 kr_status kr_vector_read(kr_layout *rows, const char *path, kr_array vector);
 kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector);
 
+/* Reads into a new host array, for kr_array_destroy, with as many columns as the file has. Its type
+ * is KR_DOUBLE or KR_COMPLEX_DOUBLE. */
+kr_status kr_vector_load(kr_layout *rows, const char *path, kr_array *vector);
+
 #pragma GCC visibility pop
 
 /* ---- Views ---- */

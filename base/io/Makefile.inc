@@ -1,0 +1,22 @@
+library_sources += \
+    base/io/decimal.c \
+    base/io/decimal.h \
+    base/io/fortran.c \
+    base/io/fortran.h \
+    base/io/harwell_boeing.c \
+    base/io/input.c \
+    base/io/input.h \
+    base/io/matrix_market.c \
+    base/io/output.c \
+    base/io/output.h \
+    base/io/read.c \
+    base/io/read.h \
+    base/io/reader.c \
+    base/io/reader.h \
+    base/io/stream.c \
+    base/io/stream.h \
+    base/io/triplets.c \
+    base/io/triplets.h \
+    base/io/values.h \
+    base/io/write.c \
+    base/io/write.h

@@ -1,0 +1,43 @@
+/* Decimal text to numbers: correctly rounded, whatever the locale and the floating-point mode.
+ * The text must end in some character that is no part of a number. */
+#ifndef KR_DECIMAL_H
+#define KR_DECIMAL_H
+
+#include <locale.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { LEAST_POWER = -330, MOST_POWER = 310, LONGEST_NUMBER = 2000 };
+
+/* 10^p is just above significand[p - LEAST_POWER] * 2^exponent[p - LEAST_POWER]. */
+struct decimals {
+    uint64_t significand[MOST_POWER - LEAST_POWER + 1];
+    int16_t exponent[MOST_POWER - LEAST_POWER + 1];
+    locale_t c_locale;
+};
+
+void decimals_init(struct decimals *decimals, locale_t c_locale);
+
+/* Reads 1, +1, -.5, 12., 1.5e3, and Fortran's 1.5D-03 and 1.5-300, times 10^shift. Returns where
+ * the number ends, or NULL if there is none. One that is too large is infinite. */
+const char *parse_real(const struct decimals *decimals, const char *text, int shift, double *value);
+
+static inline bool is_digit(char c)
+{
+    return (unsigned char)(c - '0') <= 9;
+}
+
+/* Reads a whole number of up to 18 digits. Returns where it ends, or NULL if there is none. */
+static inline const char *parse_integer(const char *text, int64_t *value)
+{
+    bool negative = *text == '-';
+    const char *first = text + (negative || *text == '+');
+    uint64_t digits = 0;
+    for (text = first; is_digit(*text); text++)
+        digits = 10 * digits + (uint64_t)(*text - '0');
+    *value = (int64_t)(negative ? -digits : digits);
+    return text > first && text - first <= 18 ? text : NULL;
+}
+
+#endif

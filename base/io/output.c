@@ -1,0 +1,175 @@
+#include "base/io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PIECE_LINES = 4096,
+    PIECE_BYTES = PIECE_LINES * LONGEST_OUTPUT_LINE,
+    MOST_PIECES = 32,
+    MOST_NAMES = 100,
+    TAG_TEXT = 40
+};
+
+static void check_system(const struct output *output, bool succeeded)
+{
+    if (!succeeded)
+        set_error(output->context, KR_ERROR_FILE, "cannot write %.500s: %s", output->path,
+                  strerror(errno));
+}
+
+/* ---- Opening and closing ---- */
+
+/* Not mkstemp, whose files ignore the user's umask. */
+static void create_temporary(struct output *output)
+{
+    const char *slash = strrchr(output->target, '/');
+    int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+    errno = EEXIST;
+    for (int i = 0; output->file < 0 && errno == EEXIST && i < MOST_NAMES; i++) {
+        if (snprintf(output->temporary, PATH_MAX, "%.*s.krait-%d-%d.tmp", folder_length,
+                     output->target, getpid(), i) >= PATH_MAX)
+            errno = ENAMETOOLONG;
+        else
+            output->file = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    check_system(output, output->file >= 0);
+}
+
+static bool is_same_file(const struct stat *status, int file)
+{
+    struct stat other;
+    return fstat(file, &other) == 0 && other.st_dev == status->st_dev &&
+           other.st_ino == status->st_ino;
+}
+
+static void open_file(struct output *output)
+{
+    struct stat old;
+    if (stat(output->path, &old) != 0) {
+        check_system(output, errno == ENOENT && *output->path);
+        snprintf(output->target, PATH_MAX, "%s", output->path);
+        if (!failed(output->context))
+            create_temporary(output);
+    } else if (is_same_file(&old, STDOUT_FILENO)) {
+        output->file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        check_system(output, output->file >= 0);
+    } else if (!S_ISREG(old.st_mode)) {
+        output->file = open(output->path, O_WRONLY | O_CLOEXEC);
+        check_system(output, output->file >= 0);
+    } else {
+        check_system(output,
+                     realpath(output->path, output->target) && access(output->target, W_OK) == 0);
+        if (!failed(output->context))
+            create_temporary(output);
+        if (!failed(output->context))
+            fchmod(output->file, old.st_mode & ACCESSPERMS);
+    }
+}
+
+void output_open(struct output *output, kr_context *context, const char *path)
+{
+    *output = (struct output){context, path, .file = -1};
+    require_argument(context, path, "path");
+    if (all_well(context) && context->rank == 0)
+        open_file(output);
+    all_well(context);
+}
+
+void output_close(struct output *output)
+{
+    kr_context *context = output->context;
+    bool replaces = output->file >= 0 && *output->temporary;
+    if (all_well(context) && replaces)
+        check_system(output, fsync(output->file) == 0);
+    if (output->file >= 0)
+        check_system(output, close(output->file) == 0);
+    if (replaces && !failed(context))
+        check_system(output, rename(output->temporary, output->target) == 0);
+    if (replaces && failed(context))
+        unlink(output->temporary);
+    all_well(context);
+}
+
+/* ---- Writing ---- */
+
+static void write_text(const struct output *output, const char *text, size_t length)
+{
+    while (length > 0 && !failed(output->context)) {
+        ssize_t written = write(output->file, text, length);
+        check_system(output, written >= 0 || errno == EINTR);
+        text += larger(written, 0);
+        length -= (size_t)larger(written, 0);
+    }
+}
+
+void output_print(struct output *output, const char *format, ...)
+{
+    if (output->file < 0 || failed(output->context))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    check_system(output, vdprintf(output->file, format, arguments) >= 0);
+    va_end(arguments);
+}
+
+/* An empty text ends a rank's turn. The send is synchronous, so rank 0 buffers nothing. */
+static void pass_on(const struct output *output, const char *text, int length)
+{
+    kr_context *context = output->context;
+    if (context->rank == 0)
+        write_text(output, text, (size_t)length);
+    else
+        check_mpi(context, MPI_Ssend(text, length, MPI_CHAR, 0, TAG_TEXT, context->comm));
+}
+
+static void receive_turn(const struct output *output, int rank, char *text)
+{
+    kr_context *context = output->context;
+    for (int length = 1; length > 0;) {
+        MPI_Status status;
+        int code = MPI_Recv(text, PIECE_BYTES, MPI_CHAR, rank, TAG_TEXT, context->comm, &status);
+        check_mpi(context, code);
+        if (code != MPI_SUCCESS)
+            return;
+        MPI_Get_count(&status, MPI_CHAR, &length);
+        write_text(output, text, (size_t)length);
+    }
+}
+
+void output_lines(struct output *output, int64_t count, line_writer *writer, const void *source)
+{
+    kr_context *context = output->context;
+    int pieces =
+        (int)smaller(smaller(context->placement.threads, MOST_PIECES), 1 + count / PIECE_LINES);
+    char *text = host_allocate(context, (size_t)pieces, PIECE_BYTES);
+    if (!all_well(context)) {
+        free(text);
+        return;
+    }
+    for (int64_t done = 0; done < count && !failed(context);
+         done += (int64_t)pieces * PIECE_LINES) {
+        int length[MOST_PIECES];
+#pragma omp parallel for num_threads(pieces) if (pieces > 1)
+        for (int64_t i = 0; i < pieces; i++) {
+            int64_t first = smaller(done + i * PIECE_LINES, count);
+            char *piece = text + i * PIECE_BYTES;
+            locale_t host_locale = uselocale(context->c_locale);
+            length[i] =
+                (int)(writer(source, first, smaller(first + PIECE_LINES, count), piece) - piece);
+            uselocale(host_locale);
+        }
+        for (int64_t i = 0; i < pieces && length[i] > 0; i++)
+            pass_on(output, text + i * PIECE_BYTES, length[i]);
+    }
+    pass_on(output, text, 0);
+    for (int rank = 1; context->rank == 0 && rank < context->ranks; rank++)
+        receive_turn(output, rank, text);
+    free(text);
+}

@@ -1,0 +1,175 @@
+#include "base/io/stream.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The entries of one round, which with their mirror images bound every buffer. */
+enum { ROUND = 1 << 15, MOST_DEALT = 2 * ROUND };
+
+struct dealer {
+    const kr_layout *rows;
+    const struct file_entry *pending; /* what is left of the reader's batch */
+    int64_t pending_count;
+    struct file_entry *mirrored, *sorted, *received;
+    int *bytes, *offset; /* for each rank */
+};
+
+static void share_header(struct stream *stream)
+{
+    if (stream->reader)
+        stream->header = stream->reader->header;
+    if (all_well(stream->context))
+        check_mpi(stream->context, MPI_Bcast(&stream->header, sizeof stream->header, MPI_BYTE, 0,
+                                             stream->context->comm));
+}
+
+struct stream stream_open(kr_context *context, struct file_request request)
+{
+    struct stream stream = {.context = context, .path = request.path};
+    if (context->rank == 0)
+        stream.reader = reader_open(context, request);
+    share_header(&stream);
+    return stream;
+}
+
+void stream_start_rhs(struct stream *stream)
+{
+    if (stream->reader)
+        reader_start_rhs(stream->reader);
+    share_header(stream);
+}
+
+void stream_close(struct stream *stream)
+{
+    reader_close(stream->reader);
+    stream->reader = NULL;
+}
+
+kr_type stream_type(const struct stream *stream, int asked)
+{
+    if (asked != AUTOMATIC)
+        return (kr_type)asked;
+    return stream->header.is_complex ? KR_COMPLEX_DOUBLE : KR_DOUBLE;
+}
+
+bool stream_has_room(const struct stream *stream, double bytes)
+{
+    struct file_header header = stream->header;
+    char what[MESSAGE_SIZE];
+    snprintf(what, sizeof what,
+             "%.500s, whose header declares %" PRId64 " x %" PRId64 " with %" PRId64 " entries,",
+             stream->path, header.rows, header.columns, header.entries);
+    device_has_room(context_device(stream->context, BACKEND_CPU), bytes, what,
+                    "check those sizes, or use more nodes");
+    return all_well(stream->context);
+}
+
+/* ---- Dealing ---- */
+
+static int64_t add_mirror_images(enum symmetry symmetry, const struct file_entry *from,
+                                 int64_t count, struct file_entry *to)
+{
+    int64_t total = 0;
+    for (int64_t k = 0; k < count; k++) {
+        struct file_entry entry = from[k];
+        to[total++] = entry;
+        to[total] = (struct file_entry){entry.column, entry.row,
+                                        symmetry == SKEW_SYMMETRIC ? -entry.re : entry.re,
+                                        symmetry == SYMMETRIC ? entry.im : 0 - entry.im};
+        total += entry.row != entry.column;
+    }
+    return total;
+}
+
+/* On rank 0, the entries of the next round. */
+static int64_t next_round(struct stream *stream, struct dealer *dealer,
+                          const struct file_entry **entries)
+{
+    if (dealer->pending_count == 0) {
+        dealer->pending_count = reader_next(stream->reader);
+        dealer->pending = stream->reader->batch;
+    }
+    int64_t count = smaller(dealer->pending_count, ROUND);
+    if (count == 0)
+        return 0;
+    *entries = dealer->pending;
+    dealer->pending += count;
+    dealer->pending_count -= count;
+    if (stream->header.symmetry == GENERAL)
+        return count;
+    count = add_mirror_images(stream->header.symmetry, *entries, count, dealer->mirrored);
+    *entries = dealer->mirrored;
+    return count;
+}
+
+static int owner_of(const kr_layout *rows, int64_t row, int likely)
+{
+    bool right = row >= rows->first_of_rank[likely] && row < rows->first_of_rank[likely + 1];
+    return right ? likely : layout_owner(rows, row);
+}
+
+static void sort_by_owner(struct dealer *dealer, const struct file_entry *entries, int64_t count)
+{
+    const int size = sizeof *entries;
+    int ranks = dealer->rows->context->ranks;
+    int owner = 0;
+    memset(dealer->bytes, 0, (size_t)ranks * sizeof *dealer->bytes);
+    for (int64_t k = 0; k < count; k++) {
+        owner = owner_of(dealer->rows, entries[k].row, owner);
+        dealer->bytes[owner] += size;
+    }
+    for (int rank = 0; rank < ranks; rank++)
+        dealer->offset[rank] = (rank ? dealer->offset[rank - 1] : 0) + dealer->bytes[rank];
+    for (int64_t k = count - 1; k >= 0; k--) {
+        owner = owner_of(dealer->rows, entries[k].row, owner);
+        dealer->offset[owner] -= size;
+        dealer->sorted[dealer->offset[owner] / size] = entries[k];
+    }
+}
+
+/* Sends a round's entries to their owners, and returns how many this rank has received. */
+static int64_t scatter(struct dealer *dealer, const struct file_entry *entries, int64_t count)
+{
+    kr_context *context = dealer->rows->context;
+    if (context->rank == 0)
+        sort_by_owner(dealer, entries, count);
+    int bytes = 0;
+    check_mpi(context,
+              MPI_Scatter(dealer->bytes, 1, MPI_INT, &bytes, 1, MPI_INT, 0, context->comm));
+    check_mpi(context, MPI_Scatterv(dealer->sorted, dealer->bytes, dealer->offset, MPI_BYTE,
+                                    dealer->received, bytes, MPI_BYTE, 0, context->comm));
+    return bytes / (int64_t)sizeof *entries;
+}
+
+void stream_deal(struct stream *stream, const kr_layout *rows, entry_sink *sink, void *destination)
+{
+    kr_context *context = stream->context;
+    struct file_entry *buffers = host_allocate(context, (size_t)3 * MOST_DEALT, sizeof *buffers);
+    int *counts = host_allocate(context, 2 * (size_t)context->ranks, sizeof *counts);
+    struct dealer dealer = {.rows = rows, .mirrored = buffers, .bytes = counts};
+    if (buffers && counts) {
+        dealer.sorted = buffers + MOST_DEALT;
+        dealer.received = dealer.sorted + MOST_DEALT;
+        dealer.offset = counts + context->ranks;
+    }
+    for (;;) {
+        enum { ENTRIES, FAILURES, TOTALS };
+        const struct file_entry *entries = NULL;
+        int64_t totals[TOTALS] = {0};
+        if (stream->reader && !failed(context))
+            totals[ENTRIES] = next_round(stream, &dealer, &entries);
+        totals[FAILURES] = failed(context);
+        reduce_integers(context, totals, TOTALS, MPI_SUM);
+        if (totals[ENTRIES] == 0 || totals[FAILURES] > 0)
+            break;
+        if (context->ranks == 1)
+            sink(destination, entries, totals[ENTRIES]);
+        else
+            sink(destination, dealer.received, scatter(&dealer, entries, totals[ENTRIES]));
+    }
+    free(counts);
+    free(buffers);
+    all_well(context);
+}

@@ -1,0 +1,73 @@
+/* Matrix Market output, with enough digits to read back exactly. */
+#include "base/io/write.h"
+
+#include "base/array.h"
+#include "base/io/output.h"
+#include "base/io/values.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *field_name(kr_type type)
+{
+    return is_complex_type(type) ? "complex" : "real";
+}
+
+/* Ends a line with value `k`. */
+static char *write_value(char *text, kr_array values, int64_t k)
+{
+    struct number value = get_value(values, k);
+    int digits = is_single_precision(values.type) ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+    if (is_complex_type(values.type))
+        return text + sprintf(text, "%.*g %.*g\n", digits, value.re, digits, value.im);
+    return text + sprintf(text, "%.*g\n", digits, value.re);
+}
+
+/* ---- Vectors ---- */
+
+void check_file_vectors(const kr_layout *rows, kr_array vector)
+{
+    kr_context *context = rows->context;
+    if (!is_scalar_type(vector.type))
+        set_error(context, KR_ERROR_ARGUMENT, "vector must be of a real or complex type");
+    check_vectors(context, vector, "vector", vector.type, rows->local_size, vector.columns,
+                  "this rank's part of the layout");
+    bool same_type = same_on_all_ranks(context, vector.type);
+    if (!(same_on_all_ranks(context, vector.columns) && same_type) && all_well(context))
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "the type or the columns of vector differ between ranks");
+}
+
+static char *write_elements(const void *source, int64_t first, int64_t end, char *text)
+{
+    for (int64_t k = first; k < end; k++)
+        text = write_value(text, *(const kr_array *)source, k);
+    return text;
+}
+
+static void write_vectors(struct output *output, const kr_layout *rows, kr_array vectors)
+{
+    output_print(output, "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
+                 field_name(vectors.type), rows->global_size, vectors.columns);
+    for (int64_t j = 0; j < vectors.columns; j++) {
+        struct staged staged =
+            stage(context_device(rows->context, BACKEND_CPU), array_column(vectors, j), READ);
+        kr_array column = {staged.vectors.data, .type = vectors.type};
+        output_lines(output, rows->local_size, write_elements, &column);
+        unstage(&staged);
+    }
+}
+
+kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector)
+{
+    if (!rows)
+        return KR_ERROR_ARGUMENT;
+    begin_call(rows->context);
+    check_file_vectors(rows, vector);
+    struct output output;
+    output_open(&output, rows->context, path);
+    if (!failed(rows->context))
+        write_vectors(&output, rows, vector);
+    output_close(&output);
+    return end_local_call(rows->context);
+}

@@ -9,7 +9,7 @@
 enum { GPU_WORTHY_ENTRIES = 1000000 };
 
 struct context_settings {
-    int threads, gpu, trace;
+    int threads, gpu, gpu_messages, trace;
 };
 
 const struct option backend_option[] = {
@@ -23,6 +23,9 @@ const struct option context_options[] = {
     {"gpu", OPTION_INTEGER, offsetof(struct context_settings, gpu), "auto", 0, 4096,
      .help = "CUDA device number; auto takes the current one, or deals them out to a node's ranks",
      .per_rank = true},
+    {"gpu_messages", OPTION_CHOICE, offsetof(struct context_settings, gpu_messages), "auto",
+     .choices = "staged|direct",
+     .help = "how GPU data reaches MPI; auto sends device buffers directly if MPI is CUDA-aware"},
     {"trace", OPTION_CHOICE, offsetof(struct context_settings, trace), "off", .choices = "off|on",
      .help = "write each call's name, status and time to standard error", .per_rank = true},
     {0}};
@@ -51,6 +54,7 @@ static void configure(kr_context *context, const char *text)
     context->backend = read_backend_option(&options);
     options_finish(&options);
     context->traces = settings.trace;
+    context->gpu_messages = settings.gpu_messages;
     context->placement = place_rank(context, settings.threads, settings.gpu);
     context_device(context, BACKEND_CPU);
     if (context->backend != AUTOMATIC)

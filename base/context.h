@@ -14,6 +14,8 @@ struct failure {
     char message[MESSAGE_SIZE];
 };
 
+enum gpu_messages { MESSAGES_STAGED, MESSAGES_DIRECT };
+
 /* The public call that is running. */
 struct call {
     const char *name;
@@ -25,7 +27,8 @@ struct kr_context {
     MPI_Comm comm; /* a private duplicate */
     int rank, ranks;
     struct placement placement;
-    int backend; /* the default for matrices: an enum backend_id, or AUTOMATIC */
+    int backend;      /* the default for matrices: an enum backend_id, or AUTOMATIC */
+    int gpu_messages; /* an enum gpu_messages, or AUTOMATIC */
     struct device *devices[BACKEND_COUNT];
     struct gpu_probe gpu_probe;
     locale_t c_locale; /* numbers in files and options do not follow the host's locale */

@@ -3,5 +3,4 @@
 #include "base/dist/halo_kernels.h"
 #include "base/dist/import_kernels.h"
 #include "base/dist/split_kernels.h"
-#include "base/gallery/grid_kernels.h"
 #include "base/vector_kernels.h"

@@ -65,6 +65,7 @@ void kr_problem_destroy(kr_problem *problem)
     kr_array_destroy(context, &problem->column);
     kr_array_destroy(context, &problem->value);
     kr_array_destroy(context, &problem->rhs);
+    kr_array_destroy(context, &problem->coordinates);
     kr_layout_destroy(problem->columns);
     kr_layout_destroy(problem->rows);
     *problem = (kr_problem){0};

@@ -154,6 +154,8 @@ typedef struct {
     kr_layout *rows, *columns;
     kr_array row_start, column, value;
     kr_array rhs; /* has no columns if the source gives no right-hand side */
+    /* x, y and z of each node, as doubles; a node has three rows. Only elasticity:N gives them. */
+    kr_array coordinates;
 } kr_problem;
 
 /* `source` is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped, or a

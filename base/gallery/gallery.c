@@ -1,23 +1,35 @@
 #include "base/gallery/gallery.h"
 
-#include "base/gallery/grid_kernels.h"
+#include "base/gallery/generators.h"
+#include "base/gallery/kernels.h"
+#include "base/types.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_SIZE = 1000000, NAMES_SIZE = 256 };
+/* A graph's sort key has 33 bits for the column. */
+enum { LARGEST_SIZE = 1000000, LARGEST_GRAPH = 2048, NAMES_SIZE = 256 };
 
 static const struct model {
     const char *name;
-    void (*generate)(struct model_request request, kr_problem *problem);
+    generator *generate;
     int variant;
+    int dimensions, node_rows, row_length; /* the last is typical */
+    int least_size, most_size;
+    bool is_complex;
 } models[] = {
-    {"poisson7", generate_grid, POISSON7},
-    {"poisson27", generate_grid, POISSON27},
-    {"diffusion7", generate_grid, DIFFUSION7},
-    {"convdiff7", generate_grid, CONVDIFF7},
+    {"poisson5", generate_grid, POISSON5, 2, 1, 5, 1, LARGEST_SIZE},
+    {"poisson7", generate_grid, POISSON7, 3, 1, 7, 1, LARGEST_SIZE},
+    {"poisson27", generate_grid, POISSON27, 3, 1, 27, 1, LARGEST_SIZE},
+    {"diffusion7", generate_grid, DIFFUSION7, 3, 1, 7, 1, LARGEST_SIZE},
+    {"convdiff7", generate_grid, CONVDIFF7, 3, 1, 7, 1, LARGEST_SIZE},
+    {"anisotropic", generate_grid, ANISOTROPIC, 3, 1, 7, 1, LARGEST_SIZE},
+    {"helmholtz", generate_grid, HELMHOLTZ, 3, 1, 7, 1, LARGEST_SIZE, .is_complex = true},
+    {"mesh", generate_mesh, 0, 3, 1, 15, 1, LARGEST_SIZE},
+    {"elasticity", generate_elasticity, 0, 3, 3, 81, 2, LARGEST_SIZE},
+    {"powerlaw", generate_graph, 0, 3, 1, 9, 1, LARGEST_GRAPH},
 };
 
 enum { MODEL_COUNT = sizeof models / sizeof *models };
@@ -47,23 +59,80 @@ static void refuse_name(kr_context *context, const char *source)
         snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", models[i].name);
     }
     set_error(context, KR_ERROR_ARGUMENT,
-              "'%.200s' is neither a file nor a model problem. A model problem is NAME:N, with N "
-              "from 1 to %d and NAME one of %s",
-              source, LARGEST_SIZE, names);
+              "'%.200s' is neither a file nor a model problem. A model problem is NAME:N, with "
+              "NAME one of %s",
+              source, names);
+}
+
+static int64_t read_size(kr_context *context, const struct model *model, const char *source)
+{
+    const char *colon = strchr(source, ':');
+    char *end = NULL;
+    int64_t size = colon ? strtoll(colon + 1, &end, 10) : 0;
+    if (!end || *end || size < model->least_size || size > model->most_size)
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "'%.200s': this model problem is named %s:N, with N from %d to %d", source,
+                  model->name, model->least_size, model->most_size);
+    return size;
+}
+
+static kr_type choose_type(kr_context *context, const struct model *model, int wanted)
+{
+    if (wanted == AUTOMATIC)
+        return model->is_complex ? KR_COMPLEX_DOUBLE : KR_DOUBLE;
+    if (model->is_complex && !is_complex_type(wanted))
+        set_error(context, KR_ERROR_OPTION,
+                  "type=%s: the model problem %s is complex; use complex_float or complex_double",
+                  kr_type_name(wanted), model->name);
+    return wanted;
+}
+
+/* Gives each rank an even share of the nodes, with all their rows. */
+static kr_layout *share_nodes(kr_context *context, const struct model *model,
+                              struct lattice *lattice)
+{
+    int64_t nodes = lattice->n * lattice->n * lattice->depth;
+    int64_t share = nodes / context->ranks + (context->rank < nodes % context->ranks);
+    kr_layout *layout = layout_contiguous(context, share * model->node_rows);
+    lattice->first_node = layout ? layout->first / model->node_rows : 0;
+    return layout;
+}
+
+static void generate(kr_context *context, const struct model *model, int64_t n,
+                     struct problem_settings settings, kr_problem *problem)
+{
+    struct model_request request = {.type = choose_type(context, model, settings.type),
+                                    .variant = model->variant,
+                                    .lattice = {n, model->dimensions == 3 ? n : 1}};
+    problem->rows = share_nodes(context, model, &request.lattice);
+    if (!problem->rows)
+        return;
+    problem->columns = layout_retain(problem->rows);
+    int64_t rows = problem->rows->local_size;
+    int64_t entries = rows * model->row_length;
+    request.each_row = (struct launch){.items = rows, .work = entries};
+    request.device = choose_device(context, settings.backend, entries, false);
+    if (!request.device)
+        return;
+    size_t entry_size = kr_type_size(request.type) + kr_type_size(column_index_type(problem));
+    device_has_room(request.device, (double)entries * (double)entry_size,
+                    "this rank's rows of the model problem", "use a smaller N or more nodes");
+    model->generate(&request, problem);
+    problem->rhs = problem_array(request.device, request.type, rows);
+    run(fill_model_rhs, request.device, request.type, over(rows), problem->rhs.data);
 }
 
 void gallery_generate(kr_context *context, const char *source, struct problem_settings settings,
                       kr_problem *problem)
 {
     const struct model *model = model_named(source);
-    const char *colon = strchr(source, ':');
-    char *end = NULL;
-    int64_t size = colon ? strtoll(colon + 1, &end, 10) : 0;
-    if (!model || size < 1 || size > LARGEST_SIZE || *end)
+    if (!model)
         refuse_name(context, source);
-    if (!same_on_all_ranks(context, failed(context) ? -1 : size * MODEL_COUNT + (model - models)) &&
-        all_well(context))
+    int64_t size = model ? read_size(context, model, source) : 0;
+    if (!all_well(context) || !model)
+        return;
+    if (same_on_all_ranks(context, size * MODEL_COUNT + (model - models)))
+        generate(context, model, size, settings, problem);
+    else
         set_error(context, KR_ERROR_ARGUMENT, "the model problem differs between ranks");
-    if (model && !failed(context))
-        model->generate((struct model_request){context, size, model->variant, settings}, problem);
 }

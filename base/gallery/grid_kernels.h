@@ -1,15 +1,14 @@
-/* Finite differences on an N x N x N grid; docs/program.md defines each model. */
+/* Finite differences on a regular grid; docs/models.md defines each model. */
 #ifndef KR_GRID_KERNELS_H
 #define KR_GRID_KERNELS_H
 
-#include "base/kernel.h"
+#include "base/gallery/lattice.h"
 
-enum grid_model { POISSON7, POISSON27, DIFFUSION7, CONVDIFF7 };
+enum grid_model { POISSON5, POISSON7, POISSON27, DIFFUSION7, CONVDIFF7, ANISOTROPIC, HELMHOLTZ };
 
 struct grid_shape {
     int model; /* an enum grid_model */
-    int64_t n;
-    int64_t first_row;
+    struct lattice lattice;
     const double *wave; /* sin 7t, sin 11t and sin 13t at the N cell centres, one after another */
 };
 
@@ -21,58 +20,27 @@ INDEX_KERNEL(count_grid_entries);
 
 struct fill_grid_rows {
     struct grid_shape grid;
-    const int64_t *start;
-    int32_t *column32; /* or, if that is NULL: */
-    int64_t *column64;
-    scalar *value, *rhs;
+    struct model_rows rows;
 };
 TYPED_KERNEL(fill_grid_rows);
 
-struct cell {
-    int64_t x, y, z;
-};
-
-enum { STENCIL_POINTS = 27, STENCIL_CENTRE = 13 };
-
-BODY struct cell cell_of(const struct grid_shape *grid, int64_t row)
+BODY bool is_in_stencil(const struct grid_shape *grid, struct point step)
 {
-    struct cell cell = {row % grid->n, row / grid->n % grid->n, row / grid->n / grid->n};
-    return cell;
-}
-
-/* The step to point `point` of the 3 x 3 x 3 stencil, in the order of the rows. */
-BODY struct cell stencil_step(int point)
-{
-    struct cell step = {point % 3 - 1, point / 3 % 3 - 1, point / 9 - 1};
-    return step;
-}
-
-BODY bool is_in_stencil(const struct grid_shape *grid, struct cell step)
-{
+    if (grid->model == POISSON5 && step.z != 0)
+        return false;
     return grid->model == POISSON27 || (step.x != 0) + (step.y != 0) + (step.z != 0) <= 1;
-}
-
-BODY struct cell moved(struct cell cell, struct cell step)
-{
-    struct cell sum = {cell.x + step.x, cell.y + step.y, cell.z + step.z};
-    return sum;
-}
-
-BODY bool is_inside(const struct grid_shape *grid, struct cell cell)
-{
-    return smaller(cell.x, smaller(cell.y, cell.z)) >= 0 &&
-           larger(cell.x, larger(cell.y, cell.z)) < grid->n;
 }
 
 #ifdef INDEX_BODIES
 
 BODY void count_grid_entries(const struct count_grid_entries *a, int64_t row)
 {
-    struct cell cell = cell_of(&a->grid, a->grid.first_row + row);
+    const struct lattice *lattice = &a->grid.lattice;
+    struct point cell = point_of(lattice, owned_node(lattice, row));
     int length = 0;
-    for (int point = 0; point < STENCIL_POINTS; point++)
-        length += is_in_stencil(&a->grid, stencil_step(point)) &&
-                  is_inside(&a->grid, moved(cell, stencil_step(point)));
+    for (int place = 0; place < STENCIL_POINTS; place++)
+        length += is_in_stencil(&a->grid, stencil_step(place)) &&
+                  is_inside(lattice, moved(cell, stencil_step(place)));
     a->length[row] = length;
 }
 ITEM_SHAPE(count_grid_entries);
@@ -80,55 +48,66 @@ ITEM_SHAPE(count_grid_entries);
 #endif
 #ifdef TYPED_BODIES
 
-BODY double conductivity(const struct grid_shape *grid, struct cell cell)
+BODY double wave_at(const struct grid_shape *grid, int wave, int64_t cell)
 {
-    const double *wave = grid->wave;
-    return exp10(2 * wave[cell.x] * wave[grid->n + cell.y] * wave[2 * grid->n + cell.z]);
+    return grid->wave[wave * grid->lattice.n + cell];
 }
 
-BODY double neighbour_weight(const struct grid_shape *grid, struct cell cell, struct cell step)
+BODY double conductivity(const struct grid_shape *grid, struct point cell)
 {
-    if (grid->model == DIFFUSION7) {
-        double own = conductivity(grid, cell);
-        if (!is_inside(grid, moved(cell, step)))
-            return own;
-        double other = conductivity(grid, moved(cell, step));
-        return 2 * own * other / (own + other);
-    }
-    if (grid->model == CONVDIFF7) {
-        const double *wave = grid->wave;
-        double along = (double)step.x * wave[cell.y] + (double)step.y * wave[grid->n + cell.z] +
-                       (double)step.z * wave[2 * grid->n + cell.x];
-        return along < 0 ? 1 - along : 1;
-    }
+    return exp10(2 * wave_at(grid, 0, cell.x) * wave_at(grid, 1, cell.y) *
+                 wave_at(grid, 2, cell.z));
+}
+
+BODY double diffusion_weight(const struct grid_shape *grid, struct point cell, struct point step)
+{
+    double own = conductivity(grid, cell);
+    if (!is_inside(&grid->lattice, moved(cell, step)))
+        return own;
+    double other = conductivity(grid, moved(cell, step));
+    return 2 * own * other / (own + other);
+}
+
+BODY double upwind_weight(const struct grid_shape *grid, struct point cell, struct point step)
+{
+    double along = (double)step.x * wave_at(grid, 0, cell.y) +
+                   (double)step.y * wave_at(grid, 1, cell.z) +
+                   (double)step.z * wave_at(grid, 2, cell.x);
+    return along < 0 ? 1 - along : 1;
+}
+
+BODY double neighbour_weight(const struct grid_shape *grid, struct point cell, struct point step)
+{
+    if (grid->model == DIFFUSION7)
+        return diffusion_weight(grid, cell, step);
+    if (grid->model == CONVDIFF7)
+        return upwind_weight(grid, cell, step);
+    if (grid->model == ANISOTROPIC && step.x == 0)
+        return step.y != 0 ? 1e-2 : 1e-3;
     return 1;
 }
 
 BODY void fill_grid_rows(const struct fill_grid_rows *a, int64_t row)
 {
     const struct grid_shape *grid = &a->grid;
-    struct cell cell = cell_of(grid, grid->first_row + row);
-    int64_t k = a->start[row];
+    struct point cell = point_of(&grid->lattice, owned_node(&grid->lattice, row));
+    int64_t k = a->rows.start[row];
     int64_t diagonal = k;
     double sum = 0;
-    for (int point = 0; point < STENCIL_POINTS; point++) {
-        struct cell step = stencil_step(point);
+    for (int place = 0; place < STENCIL_POINTS; place++) {
+        struct point step = stencil_step(place);
         if (!is_in_stencil(grid, step))
             continue;
-        double weight = point == STENCIL_CENTRE ? 0 : neighbour_weight(grid, cell, step);
+        double weight = place == STENCIL_CENTRE ? 0 : neighbour_weight(grid, cell, step);
         sum += weight;
-        if (!is_inside(grid, moved(cell, step)))
+        if (!is_inside(&grid->lattice, moved(cell, step)))
             continue;
-        int64_t column = grid->first_row + row + step.x + grid->n * (step.y + grid->n * step.z);
-        if (a->column32)
-            a->column32[k] = (int32_t)column;
-        else
-            a->column64[k] = column;
-        diagonal = point == STENCIL_CENTRE ? k : diagonal;
-        a->value[k++] = make_scalar(-weight, 0);
+        diagonal = place == STENCIL_CENTRE ? k : diagonal;
+        set_entry(&a->rows, k++, node_at(&grid->lattice, moved(cell, step)),
+                  make_scalar(-weight, 0));
     }
-    a->value[diagonal] = make_scalar(sum, 0);
-    a->rhs[row] = ONE;
+    a->rows.value[diagonal] =
+        grid->model == HELMHOLTZ ? make_scalar(sum - 0.4, -0.04) : make_scalar(sum, 0);
 }
 ITEM_SHAPE(fill_grid_rows);
 

@@ -15,6 +15,8 @@ library_sources += \
     base/operator.h \
     base/options.c \
     base/options.h \
+    base/ordering.c \
+    base/ordering.h \
     base/placement.c \
     base/placement.h \
     base/scalar.h \
@@ -24,6 +26,8 @@ library_sources += \
     base/types.c \
     base/types.h \
     base/vector_kernels.h
+
+internal_suites += tests/test_ordering
 
 include base/formats/Makefile.inc
 include base/dist/Makefile.inc

@@ -39,6 +39,7 @@ include cpu/Makefile.inc
 include cuda/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
+include samples/driver/Makefile.inc
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)

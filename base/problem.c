@@ -1,5 +1,6 @@
 #include "base/problem.h"
 
+#include "base/array.h"
 #include "base/gallery/gallery.h"
 #include "base/io/read.h"
 #include "base/types.h"
@@ -53,6 +54,8 @@ kr_status kr_problem_load(kr_context *context, const char *source, const char *o
         load(context, source, settings, problem);
     if (!all_well(context))
         kr_problem_destroy(problem);
+    else if (problem)
+        problem->memory = array_is_on_gpu(context, problem->row_start) ? KR_DEVICE : KR_HOST;
     return end_local_call(context);
 }
 

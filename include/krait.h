@@ -156,6 +156,7 @@ typedef struct {
     kr_array rhs; /* has no columns if the source gives no right-hand side */
     /* x, y and z of each node, as doubles; a node has three rows. Only elasticity:N gives them. */
     kr_array coordinates;
+    kr_memory memory; /* where the arrays lie */
 } kr_problem;
 
 /* `source` is a Matrix Market, Harwell-Boeing or Rutherford-Boeing file, plain or gzipped, or a
@@ -172,6 +173,13 @@ kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector);
 /* Reads into a new host array, for kr_array_destroy, with as many columns as the file has. Its type
  * is KR_DOUBLE or KR_COMPLEX_DOUBLE. */
 kr_status kr_vector_load(kr_layout *rows, const char *path, kr_array *vector);
+
+/* Writes rank 0's text. Like every file that Krait writes, it appears whole or not at all, and is
+ * compressed if the path ends in ".gz". */
+kr_status kr_file_write(kr_context *context, const char *path, const char *text);
+
+/* Finds out, before long work, whether a file could be written. It changes nothing. */
+kr_status kr_file_check(kr_context *context, const char *path);
 
 #pragma GCC visibility pop
 

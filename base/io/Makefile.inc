@@ -20,3 +20,5 @@ library_sources += \
     base/io/values.h \
     base/io/write.c \
     base/io/write.h
+
+internal_suites += tests/test_decimal

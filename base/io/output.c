@@ -29,6 +29,8 @@ static void check_system(const struct output *output, bool succeeded)
 /* Not mkstemp, whose files ignore the user's umask. */
 static void create_temporary(struct output *output)
 {
+    if (failed(output->context))
+        return;
     const char *slash = strrchr(output->target, '/');
     int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
     errno = EEXIST;
@@ -49,50 +51,68 @@ static bool is_same_file(const struct stat *status, int file)
            other.st_ino == status->st_ino;
 }
 
-static void open_file(struct output *output)
+/* A pipe is not opened for a mere check: its reader would take the close for the end. */
+static void open_file(struct output *output, bool only_checks)
 {
     struct stat old;
     if (stat(output->path, &old) != 0) {
         check_system(output, errno == ENOENT && *output->path);
         snprintf(output->target, PATH_MAX, "%s", output->path);
-        if (!failed(output->context))
-            create_temporary(output);
-    } else if (is_same_file(&old, STDOUT_FILENO)) {
-        output->file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-        check_system(output, output->file >= 0);
-    } else if (!S_ISREG(old.st_mode)) {
-        output->file = open(output->path, O_WRONLY | O_CLOEXEC);
-        check_system(output, output->file >= 0);
-    } else {
+        create_temporary(output);
+    } else if (S_ISREG(old.st_mode) && !is_same_file(&old, STDOUT_FILENO)) {
         check_system(output,
                      realpath(output->path, output->target) && access(output->target, W_OK) == 0);
-        if (!failed(output->context))
-            create_temporary(output);
-        if (!failed(output->context))
+        create_temporary(output);
+        if (output->file >= 0)
             fchmod(output->file, old.st_mode & ACCESSPERMS);
+    } else if (!only_checks || !S_ISFIFO(old.st_mode)) {
+        output->file = is_same_file(&old, STDOUT_FILENO) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                         : open(output->path, O_WRONLY | O_CLOEXEC);
+        check_system(output, output->file >= 0);
     }
 }
 
-void output_open(struct output *output, kr_context *context, const char *path)
+/* zlib closes a descriptor of its own, which leaves this one to be flushed to the disk. */
+static void open_stream(struct output *output)
+{
+    const char *suffix = strrchr(output->path, '.');
+    int copy = fcntl(output->file, F_DUPFD_CLOEXEC, 0);
+    output->stream = gzdopen(copy, suffix && strcmp(suffix, ".gz") == 0 ? "wb" : "wbT");
+    check_system(output, output->stream);
+    if (!output->stream && copy >= 0)
+        close(copy);
+}
+
+static void start(struct output *output, kr_context *context, const char *path, bool only_checks)
 {
     *output = (struct output){context, path, .file = -1};
     require_argument(context, path, "path");
     if (all_well(context) && context->rank == 0)
-        open_file(output);
+        open_file(output, only_checks);
+    if (output->file >= 0 && !only_checks)
+        open_stream(output);
     all_well(context);
+}
+
+void output_open(struct output *output, kr_context *context, const char *path)
+{
+    start(output, context, path, false);
 }
 
 void output_close(struct output *output)
 {
     kr_context *context = output->context;
-    bool replaces = output->file >= 0 && *output->temporary;
-    if (all_well(context) && replaces)
+    bool has_temporary = output->file >= 0 && *output->temporary;
+    if (output->stream)
+        check_system(output, gzclose(output->stream) == Z_OK);
+    bool replaces = all_well(context) && has_temporary && output->stream;
+    if (replaces)
         check_system(output, fsync(output->file) == 0);
     if (output->file >= 0)
         check_system(output, close(output->file) == 0);
     if (replaces && !failed(context))
         check_system(output, rename(output->temporary, output->target) == 0);
-    if (replaces && failed(context))
+    if (has_temporary && (!replaces || failed(context)))
         unlink(output->temporary);
     all_well(context);
 }
@@ -101,22 +121,18 @@ void output_close(struct output *output)
 
 static void write_text(const struct output *output, const char *text, size_t length)
 {
-    while (length > 0 && !failed(output->context)) {
-        ssize_t written = write(output->file, text, length);
-        check_system(output, written >= 0 || errno == EINTR);
-        text += larger(written, 0);
-        length -= (size_t)larger(written, 0);
-    }
+    if (output->stream && !failed(output->context))
+        check_system(output, gzfwrite(text, 1, length, output->stream) == length);
 }
 
 void output_print(struct output *output, const char *format, ...)
 {
-    if (output->file < 0 || failed(output->context))
-        return;
+    char text[2 * LONGEST_OUTPUT_LINE];
     va_list arguments;
     va_start(arguments, format);
-    check_system(output, vdprintf(output->file, format, arguments) >= 0);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    write_text(output, text, strlen(text));
 }
 
 /* An empty text ends a rank's turn. The send is synchronous, so rank 0 buffers nothing. */
@@ -172,4 +188,31 @@ void output_lines(struct output *output, int64_t count, line_writer *writer, con
     for (int rank = 1; context->rank == 0 && rank < context->ranks; rank++)
         receive_turn(output, rank, text);
     free(text);
+}
+
+/* ---- The public calls ---- */
+
+kr_status kr_file_check(kr_context *context, const char *path)
+{
+    if (!context)
+        return KR_ERROR_ARGUMENT;
+    begin_call(context);
+    struct output output;
+    start(&output, context, path, true);
+    output_close(&output);
+    return end_local_call(context);
+}
+
+kr_status kr_file_write(kr_context *context, const char *path, const char *text)
+{
+    if (!context)
+        return KR_ERROR_ARGUMENT;
+    begin_call(context);
+    bool has_text = context->rank == 0 && require_argument(context, text, "text");
+    struct output output;
+    output_open(&output, context, path);
+    if (has_text)
+        write_text(&output, text, strlen(text));
+    output_close(&output);
+    return end_local_call(context);
 }

@@ -6,6 +6,7 @@
 #include "base/context.h"
 
 #include <limits.h>
+#include <zlib.h>
 
 enum { LONGEST_OUTPUT_LINE = 128 };
 
@@ -13,6 +14,7 @@ struct output {
     kr_context *context;
     const char *path;
     int file;                 /* on rank 0; otherwise -1 */
+    gzFile stream;            /* which compresses if the path ends in .gz */
     char target[PATH_MAX];    /* the path, with links followed */
     char temporary[PATH_MAX]; /* empty for a pipe or device, which is written directly */
 };
@@ -23,7 +25,7 @@ typedef char *line_writer(const void *source, int64_t first, int64_t end, char *
 
 void output_open(struct output *output, kr_context *context, const char *path);
 
-/* Appends rank 0's text. */
+/* Appends a line or two from rank 0. */
 void output_print(struct output *output, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

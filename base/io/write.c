@@ -1,9 +1,12 @@
 /* Matrix Market output, with enough digits to read back exactly. */
 #include "base/io/write.h"
 
+#include "base/algebra/convert.h"
 #include "base/array.h"
+#include "base/dist/matrix.h"
 #include "base/io/output.h"
 #include "base/io/values.h"
+#include "base/problem.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -58,16 +61,21 @@ static void write_vectors(struct output *output, const kr_layout *rows, kr_array
     }
 }
 
+void vector_write(const kr_layout *rows, const char *path, kr_array vector)
+{
+    struct output output;
+    output_open(&output, rows->context, path);
+    if (!failed(rows->context))
+        write_vectors(&output, rows, vector);
+    output_close(&output);
+}
+
 kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector)
 {
     if (!rows)
         return KR_ERROR_ARGUMENT;
     begin_call(rows->context);
     check_file_vectors(rows, vector);
-    struct output output;
-    output_open(&output, rows->context, path);
-    if (!failed(rows->context))
-        write_vectors(&output, rows, vector);
-    output_close(&output);
+    vector_write(rows, path, vector);
     return end_local_call(rows->context);
 }

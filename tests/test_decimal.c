@@ -1,0 +1,112 @@
+/* The number parser against strtod, bit for bit. */
+#include "base/context.h"
+#include "base/io/decimal.h"
+#include "tests/harness.h"
+
+#include <fenv.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLES = 10000 };
+
+static struct decimals decimals;
+
+static void check_as(const char *given, double wanted)
+{
+    double got = NAN;
+    const char *end = parse_real(&decimals, given, 0, &got);
+    if (!end || *end || got != wanted || signbit(got) != signbit(wanted))
+        fail_msg("%s was read as %a, not as %a", given, got, wanted);
+}
+
+static void check(const char *given)
+{
+    check_as(given, strtod(given, NULL));
+}
+
+static double random_double(uint64_t *seed)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return ldexp(1 + (double)(*seed >> 12) * 0x1p-52, (int)((*seed >> 20) % 2095) - 1074);
+}
+
+/* Each rank, and each number of ranks, has numbers of its own. */
+static void rounds_as_strtod_does(void **state)
+{
+    const struct fixture *f = use(state);
+    decimals_init(&decimals, f->context->c_locale);
+    uint64_t seed = 100 * (uint64_t)f->ranks + (uint64_t)f->rank;
+    for (int i = 0; i < SAMPLES / f->ranks; i++) {
+        double value = random_double(&seed);
+        long double middle = ((long double)value + nextafter(value, INFINITY)) / 2;
+        check(text("%.17g", value));
+        check(text("%.*e", i % 24, -value));
+        check(text("%.*Le", 15 + i % 30, middle));
+        check(text("%.*f", i % 30, ldexp(frexp(value, &(int){0}), i % 120 - 60)));
+    }
+}
+
+static void reads_the_edges_of_the_range(void **state)
+{
+    static const char *const numbers[] = {"0",
+                                          "-0",
+                                          "0e999999999999",
+                                          "9007199254740993",
+                                          "9007199254740995",
+                                          "9007199254740993.0000000000000000000000001",
+                                          "1e23",
+                                          "8.5e22",
+                                          "1.7976931348623157e308",
+                                          "1.7976931348623158e308",
+                                          "1.7976931348623159e308",
+                                          "1e309",
+                                          "-1e99999999999999999999",
+                                          "2.2250738585072011e-308",
+                                          "2.2250738585072014e-308",
+                                          "4.9e-324",
+                                          "2.4703282292062327e-324",
+                                          "2.4703282292062328e-324",
+                                          "1e-400",
+                                          "18446744073709551616",
+                                          "0.99999999999999999999999",
+                                          "0.000000000000000000000000000000000000001",
+                                          "000000000000000000000000012"};
+    decimals_init(&decimals, use(state)->context->c_locale);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        double wanted = strtod(numbers[i], NULL);
+        fesetround(FE_DOWNWARD);
+        feclearexcept(FE_ALL_EXCEPT);
+        double got = 0;
+        parse_real(&decimals, numbers[i], 0, &got);
+        int raised = fetestexcept(FE_ALL_EXCEPT);
+        fesetround(FE_TONEAREST);
+        assert_int_equal(raised, 0);
+        assert_memory_equal(&got, &wanted, sizeof got);
+    }
+}
+
+static void knows_the_spellings_of_fortran(void **state)
+{
+    static const char *const others[] = {"",    ".",     "-",   "e5",  "1e",
+                                         "1e+", "1.5-3", "nan", "inf", "--1"};
+    decimals_init(&decimals, use(state)->context->c_locale);
+    check_as("+1", 1);
+    check_as("-.5", -0.5);
+    check_as("12.", 12);
+    check_as("1.5D-03", 1.5e-3);
+    check_as("1.5d3", 1500);
+    check_as("0.25-300", 0.25e-300);
+    check_as("0.25+300", 0.25e300);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        assert_null(parse_real(&decimals, others[i], 0, &(double){0}));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {ON_CPU(rounds_as_strtod_does),
+                                       ON_CPU(reads_the_edges_of_the_range),
+                                       ON_CPU(knows_the_spellings_of_fortran)};
+    return RUN_SUITE(tests, argc, argv);
+}

@@ -174,14 +174,16 @@ void array_copy(kr_context *context, kr_array from, kr_array to)
 static bool is_usable_in_place(struct device *device, kr_array array)
 {
     return device_of(device->context, array) == device &&
-           (array.rows <= 1 || array.row_stride == 1) &&
            (!is_queued(device) || (uintptr_t)array.data % kr_type_size(array.type) == 0);
 }
 
-struct staged stage(struct device *device, kr_array array, enum access access)
+static struct staged stage_with(struct device *device, kr_array array, enum access access,
+                                bool any_strides)
 {
-    struct staged staged = {{array.data, 1, array.column_stride}, device, array, access, NULL};
-    if (failed(device->context) || is_empty(array) || is_usable_in_place(device, array))
+    struct dense vectors = {array.data, array.rows > 1 ? array.row_stride : 1, array.column_stride};
+    struct staged staged = {vectors, device, array, access, NULL};
+    if (failed(device->context) || is_empty(array) ||
+        ((any_strides || vectors.row_stride == 1) && is_usable_in_place(device, array)))
         return staged;
     kr_array copy = packed_like(device, array);
     if (access & READ)
@@ -189,6 +191,16 @@ struct staged stage(struct device *device, kr_array array, enum access access)
     staged.copy = copy.data;
     staged.vectors = (struct dense){copy.data, 1, array.rows};
     return staged;
+}
+
+struct staged stage(struct device *device, kr_array array, enum access access)
+{
+    return stage_with(device, array, access, false);
+}
+
+struct staged stage_strided(struct device *device, kr_array array, enum access access)
+{
+    return stage_with(device, array, access, true);
 }
 
 void unstage(struct staged *staged)

@@ -26,14 +26,16 @@ enum access { READ = 1, WRITE = 2 };
 
 /* A caller's array as a device sees it: the array itself if it lies there, or else a copy. */
 struct staged {
-    struct dense vectors; /* each column is contiguous */
+    struct dense vectors;
     struct device *device;
     kr_array original;
     enum access access;
     void *copy;
 };
 
+/* With contiguous columns, or with whatever strides the array has. */
 struct staged stage(struct device *device, kr_array array, enum access access);
+struct staged stage_strided(struct device *device, kr_array array, enum access access);
 
 /* Writes a copy back, if it was staged for writing and nothing failed, and frees it. */
 void unstage(struct staged *staged);

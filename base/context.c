@@ -108,6 +108,7 @@ void kr_context_destroy(kr_context *context)
     if (mpi_is_running())
         MPI_Comm_free(&context->comm);
     freelocale(context->c_locale);
+    free(context->registered_formats);
     free(context);
 }
 

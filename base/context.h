@@ -31,6 +31,8 @@ struct kr_context {
     int gpu_messages; /* an enum gpu_messages, or AUTOMATIC */
     struct device *devices[BACKEND_COUNT];
     struct gpu_probe gpu_probe;
+    struct registered_format *registered_formats;
+    int registered_format_count;
     locale_t c_locale; /* numbers in files and options do not follow the host's locale */
     struct failure failure;
     bool failure_voted;

@@ -61,6 +61,7 @@ struct backend {
     void (*enter)(struct device *);
     void (*leave)(struct device *);
     void (*use_stream)(struct device *, void *stream);
+    void *(*current_stream)(struct device *);
     void (*mark)(struct device *, enum mark);
     void (*wait)(struct device *, enum mark);
     struct graph *(*record)(struct device *, void (*enqueue)(void *), void *argument);

@@ -45,6 +45,17 @@ enum {
     for (int64_t k = ((void)(team), (begin)), end_##k = (end); k < end_##k; k++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* ---- Memory ---- */
+
+/* Reads what will not be needed again, and should not push other data out of the caches. */
+#define load_once(address) (*(address))
+
+/* Asks for the memory some `bytes` beyond an address, which need not exist. */
+BODY void fetch_ahead(const void *address, int bytes)
+{
+    __builtin_prefetch((const char *)address + bytes);
+}
+
 /* ---- Teams ---- */
 
 #define SOLO_ ((struct team){0, 1})

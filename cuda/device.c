@@ -134,6 +134,11 @@ static void wait_for_mark(struct device *device, enum mark which)
     check_cuda(device, cudaEventSynchronize(as_cuda(device)->marks[which]));
 }
 
+static void *current_stream(struct device *device)
+{
+    return as_cuda(device)->stream;
+}
+
 static void use_stream(struct device *device, void *stream)
 {
     struct cuda_device *cuda = as_cuda(device);
@@ -222,6 +227,7 @@ static const struct backend cuda_backend = {
     .enter = enter,
     .leave = leave,
     .use_stream = use_stream,
+    .current_stream = current_stream,
     .mark = mark,
     .wait = wait_for_mark,
     .record = record,

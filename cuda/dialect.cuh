@@ -52,6 +52,27 @@ enum { LANES = 1, BATCH = 8 };
 #define FOR_TEAM(k, begin, end, team)                                                              \
     for (int64_t k = (begin) + (team).lane, end_##k = (end); k < end_##k; k += (team).size)
 
+/* ---- Memory ---- */
+
+template <class T> BODY T load_once(const T *address)
+{
+    return __ldcs(address);
+}
+
+#if defined(TYPED_BODIES) && IS_COMPLEX
+BODY scalar load_once(const scalar *address)
+{
+    using parts = cuda::std::conditional_t<sizeof(real) == sizeof(float), float2, double2>;
+    parts value = __ldcs((const parts *)address);
+    return {value.x, value.y};
+}
+#endif
+
+/* Other warps hide the latency. */
+BODY void fetch_ahead(const void *, int)
+{
+}
+
 /* ---- Teams ---- */
 
 BODY struct team team_of(int size)

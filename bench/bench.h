@@ -51,6 +51,12 @@ const char *short_name(const char *source);
 
 kr_matrix *matrix_of(const kr_problem *problem, const char *options);
 
+/* Such as "half dia". */
+const char *storage_name(const kr_matrix *matrix);
+
+/* What one product must move on all ranks: the stored matrix, x and y, each once. */
+double product_bytes(const kr_matrix *matrix);
+
 /* Vectors stored by columns in the back end's memory: zeros, or fixed values in (-1, 1). */
 kr_array zero_vectors(kr_type type, int64_t rows, int64_t columns);
 kr_array random_vectors(kr_type type, int64_t rows, int64_t columns);
@@ -85,6 +91,17 @@ stopwatch wall_time;
 
 /* The seconds of one call: the median of several batches, after a warm-up. */
 double median_seconds(stopwatch *watch, work *call, void *argument);
+
+/* y = A x, as work to time. */
+struct product {
+    kr_matrix *matrix;
+    kr_array x, y;
+};
+work run_product;
+
+/* With a random x. */
+struct product product_create(const kr_problem *problem, const char *options);
+void product_destroy(struct product product);
 
 /* Bytes a second that a[i] = b[i] + s c[i] moves in main memory, on all ranks and cores. */
 double triad_bandwidth(void);

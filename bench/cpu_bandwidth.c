@@ -2,49 +2,20 @@
  * takes to move as many bytes: the stored matrix, x and y, each once. */
 #include "bench/bench.h"
 
-struct product {
-    kr_matrix *matrix;
-    kr_array x, y;
-};
-
-static void multiply(void *argument)
-{
-    const struct product *p = argument;
-    must(kr_multiply(p->matrix, KR_PLAIN, kr_real(1), p->x, kr_real(0), p->y, p->y));
-}
-
-static struct product prepare(const kr_problem *problem, const char *format)
-{
-    kr_matrix *matrix = matrix_of(problem, text("format=%s", format));
-    kr_matrix_info info = kr_matrix_describe(matrix);
-    return (struct product){matrix, random_vectors(info.type, info.local_columns, 1),
-                            zero_vectors(info.type, info.local_rows, 1)};
-}
-
-static void discard(struct product p)
-{
-    kr_matrix_destroy(p.matrix);
-    release(p.x);
-    release(p.y);
-}
-
 static void measure(struct series *series, const char *source, double triad)
 {
     kr_problem problem = load_problem(source, flag("type"));
-    struct product tested = prepare(&problem, flag("format"));
-    double seconds = median_seconds(wall_time, multiply, &tested);
-    struct product plain = prepare(&problem, "csr");
-    multiply(&plain);
+    struct product tested = product_create(&problem, text("format=%s", flag("format")));
+    double seconds = median_seconds(wall_time, run_product, &tested);
+    struct product plain = product_create(&problem, "format=csr");
+    run_product(&plain);
     check_agreement(source, tested.y, plain.y, tolerance(tested.y.type));
 
-    kr_matrix_info info = kr_matrix_describe(tested.matrix);
-    double bytes = (double)info.bytes +
-                   (double)(info.local_rows + info.local_columns) * (double)kr_type_size(info.type);
-    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    double bytes = product_bytes(tested.matrix);
     report(series, short_name(source), seconds, bytes / triad, 0.8,
-           text("%s%s, %.0f MB", info.half_stored ? "half " : "", info.format, 1e-6 * bytes));
-    discard(plain);
-    discard(tested);
+           text("%s, %.0f MB", storage_name(tested.matrix), 1e-6 * bytes));
+    product_destroy(plain);
+    product_destroy(tested);
     kr_problem_destroy(&problem);
 }
 

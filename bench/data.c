@@ -34,6 +34,42 @@ kr_matrix *matrix_of(const kr_problem *problem, const char *options)
     return matrix;
 }
 
+const char *storage_name(const kr_matrix *matrix)
+{
+    kr_matrix_info info = kr_matrix_describe(matrix);
+    return text("%s%s", info.half_stored ? "half " : "", info.format);
+}
+
+double product_bytes(const kr_matrix *matrix)
+{
+    kr_matrix_info info = kr_matrix_describe(matrix);
+    double bytes = (double)info.bytes +
+                   (double)(info.local_rows + info.local_columns) * (double)kr_type_size(info.type);
+    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return bytes;
+}
+
+struct product product_create(const kr_problem *problem, const char *options)
+{
+    kr_matrix *matrix = matrix_of(problem, options);
+    kr_matrix_info info = kr_matrix_describe(matrix);
+    return (struct product){matrix, random_vectors(info.type, info.local_columns, 1),
+                            zero_vectors(info.type, info.local_rows, 1)};
+}
+
+void run_product(void *argument)
+{
+    const struct product *p = argument;
+    must(kr_multiply(p->matrix, KR_PLAIN, kr_real(1), p->x, kr_real(0), p->y, p->y));
+}
+
+void product_destroy(struct product product)
+{
+    kr_matrix_destroy(product.matrix);
+    release(product.x);
+    release(product.y);
+}
+
 static kr_array create(kr_memory memory, kr_type type, int64_t rows, int64_t columns)
 {
     kr_array array;

@@ -164,3 +164,36 @@ cusparseDnMatDescr_t peer_dense(kr_array vectors)
                                  by_columns ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW));
     return descriptor;
 }
+
+struct peer_product peer_product_create(cusparseSpMatDescr_t matrix, cusparseSpMVAlg_t algorithm,
+                                        kr_array x, kr_array y)
+{
+    struct peer_product p = {matrix, algorithm, x.type, peer_vector(x), peer_vector(y)};
+    size_t bytes = 0;
+    must_gpu(cusparseSpMV_bufferSize(gpu.sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, one_of(p.type),
+                                     matrix, p.x, zero_of(p.type), p.y, cuda_type(p.type),
+                                     algorithm, &bytes));
+    p.buffer = gpu_allocate(bytes);
+#if CUSPARSE_VERSION >= 12300
+    if (algorithm == CUSPARSE_SPMV_CSR_ALG1 || algorithm == CUSPARSE_SPMV_CSR_ALG2)
+        must_gpu(cusparseSpMV_preprocess(gpu.sparse, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                                         one_of(p.type), matrix, p.x, zero_of(p.type), p.y,
+                                         cuda_type(p.type), algorithm, p.buffer));
+#endif
+    return p;
+}
+
+void run_peer_product(void *argument)
+{
+    const struct peer_product *p = argument;
+    must_gpu(cusparseSpMV(gpu.sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, one_of(p->type), p->matrix,
+                          p->x, zero_of(p->type), p->y, cuda_type(p->type), p->algorithm,
+                          p->buffer));
+}
+
+void peer_product_destroy(struct peer_product product)
+{
+    must_gpu(cusparseDestroyDnVec(product.x));
+    must_gpu(cusparseDestroyDnVec(product.y));
+    must_gpu(cudaFree(product.buffer));
+}

@@ -5,6 +5,9 @@
 
 #include "bench/bench.h"
 
+/* cuSPARSE's incomplete factorizations and block solves are deprecated, with no successors. */
+#define DISABLE_CUSPARSE_DEPRECATED
+
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
@@ -54,5 +57,19 @@ cusparseSpMatDescr_t peer_matrix(const struct peer_csr *a, void *value);
 /* Descriptors of device arrays, for cusparseDestroyDnVec and cusparseDestroyDnMat. */
 cusparseDnVecDescr_t peer_vector(kr_array vector);
 cusparseDnMatDescr_t peer_dense(kr_array vectors);
+
+/* y = A x by cusparseSpMV, as work to time. The matrix's descriptor must serve no other. */
+struct peer_product {
+    cusparseSpMatDescr_t matrix;
+    cusparseSpMVAlg_t algorithm;
+    kr_type type;
+    cusparseDnVecDescr_t x, y;
+    void *buffer;
+};
+work run_peer_product;
+
+struct peer_product peer_product_create(cusparseSpMatDescr_t matrix, cusparseSpMVAlg_t algorithm,
+                                        kr_array x, kr_array y);
+void peer_product_destroy(struct peer_product product);
 
 #endif

@@ -2,6 +2,11 @@ library_sources += \
     cpu/device.c cpu/device.h \
     cpu/dialect.h \
     cpu/find_levels.h \
+    cpu/find_product.h \
+    cpu/multiply_rows.h \
+    cpu/product_parts.h \
+    cpu/row_parts.h \
+    cpu/transpose_rows.h \
     cpu/run.c \
     cpu/scan_sort.c \
     cpu/solve_slices.h

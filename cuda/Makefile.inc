@@ -5,7 +5,11 @@ library_sources += \
     cuda/device.c cuda/device.h \
     cuda/dialect.cuh \
     cuda/find_levels.cuh \
+    cuda/find_product.cuh \
+    cuda/multiply_rows.cuh \
     cuda/probe.c \
+    cuda/product_terms.cuh \
+    cuda/transpose_rows.cuh \
     cuda/ranges.c \
     cuda/shapes.cuh \
     cuda/solve_slices.cuh \

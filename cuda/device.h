@@ -61,6 +61,10 @@ void cuda_download(struct device *device, void *to, const void *from, size_t byt
 void cuda_scan(struct device *device, int64_t *values, int64_t count);
 void cuda_sort(struct device *device, uint64_t *keys, int64_t *values, int64_t count, int bits);
 
+/* A stable sort of 32-bit pairs by the low `bits` of the keys, into other arrays. */
+void cuda_sort_indices(struct device *device, const int32_t *keys, const int32_t *values,
+                       int64_t count, int bits, int32_t *sorted_keys, int32_t *sorted_values);
+
 #ifdef __cplusplus
 }
 #endif

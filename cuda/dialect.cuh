@@ -4,7 +4,6 @@
 
 #define BACKEND cuda
 #define BACKEND_HEADER cuh
-#define BODY static __device__ __forceinline__
 
 #if defined(KERNEL_TYPE_c) || defined(KERNEL_TYPE_z)
 #define LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_MULTIPLICATION
@@ -17,7 +16,12 @@
 
 #include "base/scalar_type.h"
 
+/* Launchers use the index arithmetic of base/kernel.h too. */
+#define BODY static __host__ __device__ __forceinline__
 #include "cuda/device.h"
+#undef BODY
+#define BODY static __device__ __forceinline__
+
 #ifdef TYPED_BODIES
 #include "base/scalar.h"
 #endif

@@ -42,3 +42,13 @@ void cuda_sort(struct device *device, uint64_t *keys, int64_t *values, int64_t c
     device_release(device, spare_values);
     device_release(device, spare_keys);
 }
+
+void cuda_sort_indices(struct device *device, const int32_t *keys, const int32_t *values,
+                       int64_t count, int bits, int32_t *sorted_keys, int32_t *sorted_values)
+{
+    with_workspace(device, [&](void *workspace, size_t &bytes) {
+        return cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, sorted_keys, values,
+                                               sorted_values, count, 0, bits,
+                                               as_cuda(device)->stream);
+    });
+}

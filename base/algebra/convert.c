@@ -67,7 +67,7 @@ static struct exported_indices as_indices(struct staged staged, int base)
     return (struct exported_indices){staged.vectors.data, staged.original.type == KR_INT64, base};
 }
 
-static void export_csr(kr_matrix *matrix, const kr_array *arrays, int base)
+void matrix_export_csr(kr_matrix *matrix, const kr_array arrays[3], int base)
 {
     struct device *device = matrix->device;
     struct staged to[CSR_ARRAYS];
@@ -100,7 +100,7 @@ kr_status kr_matrix_get_csr(kr_matrix *matrix, kr_array row_start, kr_array colu
     kr_array arrays[CSR_ARRAYS] = {row_start, column, value};
     check_outputs(matrix, arrays, base);
     if (!failed(context))
-        export_csr(matrix, arrays, base);
+        matrix_export_csr(matrix, arrays, base);
     return end_call(context);
 }
 

@@ -52,6 +52,20 @@ void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows)
     *rows = (struct local_rows){0};
 }
 
+int64_t *copy_ghosts(struct device *device, const int64_t *ghost_index, int64_t ghosts)
+{
+    int64_t *copy = ghosts > 0 ? device_allocate(device, ghosts, sizeof *copy) : NULL;
+    device_copy(device, copy, ghost_index, ghosts, sizeof *copy);
+    return copy;
+}
+
+struct local_rows local_rows_share(struct device *device, struct local_rows rows)
+{
+    return (struct local_rows){.pattern = rows.pattern ? pattern_retain(rows.pattern) : NULL,
+                               .ghost_index = copy_ghosts(device, rows.ghost_index, rows.ghosts),
+                               .ghosts = rows.ghosts};
+}
+
 void local_rows_release(struct device *device, struct local_rows *rows)
 {
     pattern_release(rows->pattern);
@@ -63,8 +77,6 @@ void local_rows_release(struct device *device, struct local_rows *rows)
 kr_matrix *matrix_from_rows(kr_layout *rows, kr_layout *columns, struct device *device,
                             kr_type type, struct local_rows input, int format)
 {
-    int64_t *ghost_index = device_allocate(device, input.ghosts, sizeof *ghost_index);
-    device_copy(device, ghost_index, input.ghost_index, input.ghosts, sizeof *ghost_index);
-    input.ghost_index = ghost_index;
+    input.ghost_index = copy_ghosts(device, input.ghost_index, input.ghosts);
     return matrix_create(rows, columns, device, type, input, format);
 }

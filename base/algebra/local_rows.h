@@ -8,6 +8,12 @@
 struct local_rows matrix_hold_rows(kr_matrix *matrix);
 void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows);
 
+/* A new array of the ghosts, or NULL if there are none. */
+int64_t *copy_ghosts(struct device *device, const int64_t *ghost_index, int64_t ghosts);
+
+/* The same pattern and ghosts, without values, for another owner to release. */
+struct local_rows local_rows_share(struct device *device, struct local_rows rows);
+
 /* Releases the pattern, the values and the ghosts. */
 void local_rows_release(struct device *device, struct local_rows *rows);
 

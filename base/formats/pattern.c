@@ -54,8 +54,14 @@ struct launch row_by_row(const struct pattern *pattern, int64_t rows)
 scalar *map_values(struct device *device, kr_type type, struct entry_map map, const scalar *input)
 {
     scalar *values = device_allocate(device, map.entries, kr_type_size(type));
-    run(gather_entries, device, type, over(map.entries), map.source, map.group, input, values);
+    map_values_into(device, type, map, input, values);
     return values;
+}
+
+void map_values_into(struct device *device, kr_type type, struct entry_map map, const scalar *input,
+                     scalar *values)
+{
+    run(gather_entries, device, type, over(map.entries), map.source, map.group, input, values);
 }
 
 void entry_map_release(struct device *device, struct entry_map *map)
@@ -114,16 +120,15 @@ struct pattern *pattern_transpose(const struct pattern *pattern, struct entry_ma
 {
     struct device *device = pattern->device;
     int64_t rows = pattern->rows.columns;
-    int shift = bits_below(rows);
-    uint64_t *keys = entry_keys(pattern, shift, map);
-    /* The sort is stable, so the column's bits are enough. */
-    device_sort(device, keys, map->source, pattern->entries, shift);
-    struct pattern *transposed =
-        pattern_create(device, rows, pattern->rows.count,
-                       device_allocate(device, rows + 1, sizeof(int64_t)), pattern->entries);
+    int64_t entries = pattern->entries;
+    if (map)
+        *map = (struct entry_map){entries, device_allocate(device, entries, sizeof(int64_t)), NULL};
+    int64_t *start = device_allocate(device, rows + 1, sizeof *start);
+    if (entries == 0)
+        device_set_bytes(device, start, 0, rows + 1, sizeof *start);
+    struct pattern *transposed = pattern_create(device, rows, pattern->rows.count, start, entries);
     if (transposed)
-        run_index(fill_transposed_rows, device, over(pattern->entries + 1), keys, pattern->entries,
-                  shift, transposed->rows);
-    device_release(device, keys);
+        run_index(transpose_rows, device, over(entries), pattern->rows, transposed->rows,
+                  map ? map->source : NULL);
     return transposed;
 }

@@ -6,6 +6,10 @@
 #include "base/device.h"
 #include "base/formats/rows.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Columns rise within a row. */
 struct pattern {
     int references;
@@ -37,16 +41,23 @@ struct entry_map {
 
 /* A new array of the mapped values. */
 scalar *map_values(struct device *device, kr_type type, struct entry_map map, const scalar *input);
+void map_values_into(struct device *device, kr_type type, struct entry_map map, const scalar *input,
+                     scalar *values);
 void entry_map_release(struct device *device, struct entry_map *map);
 
 /* The pattern of rows whose columns are in any order and may repeat. */
 struct pattern *pattern_sort(const struct pattern *unsorted, struct entry_map *map);
 
+/* `map` may be NULL. */
 struct pattern *pattern_transpose(const struct pattern *pattern, struct entry_map *map);
 
 /* Sorts keys of `bits` bits along with `values`, which may be NULL, and counts the distinct ones.
  * Key j equals distinct key number (*rank)[j + 1] - 1; the caller releases *rank. */
 int64_t sort_and_rank(struct device *device, uint64_t *keys, int64_t *values, int64_t count,
                       int bits, int64_t **rank);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

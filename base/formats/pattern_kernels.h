@@ -38,14 +38,13 @@ struct start_merged_rows {
 };
 INDEX_KERNEL(start_merged_rows);
 
-/* Fills the transposed rows from keys that are sorted by column. An item is a key, or the end. */
-struct fill_transposed_rows {
-    const uint64_t *key;
-    int64_t count;
-    int shift;
-    struct rows rows;
+/* Fills `to` and, if it is set, the entry of `from` that each of its own is. An item is an entry.
+ */
+struct transpose_rows {
+    struct rows from, to;
+    int64_t *source;
 };
-INDEX_KERNEL(fill_transposed_rows);
+INDEX_KERNEL(transpose_rows);
 
 struct gather_entries {
     const int64_t *source, *group;
@@ -93,16 +92,7 @@ BODY void start_merged_rows(const struct start_merged_rows *a, int64_t row)
 }
 ITEM_SHAPE(start_merged_rows);
 
-BODY void fill_transposed_rows(const struct fill_transposed_rows *a, int64_t j)
-{
-    int64_t previous = j > 0 ? low_bits(a->key[j - 1], a->shift) : -1;
-    int64_t current = j < a->count ? low_bits(a->key[j], a->shift) : a->rows.count;
-    for (int64_t row = previous + 1; row <= current; row++)
-        a->rows.start[row] = j;
-    if (j < a->count)
-        a->rows.column[j] = (int32_t)(a->key[j] >> a->shift);
-}
-ITEM_SHAPE(fill_transposed_rows);
+#include OWN_VERSION(transpose_rows)
 
 #endif
 #ifdef TYPED_BODIES

@@ -1,0 +1,60 @@
+/* Sums and products of sparse matrices on one device, each a pattern and values in its order.
+ *
+ * Creating one is the symbolic phase, which gives NULL after any failure or for a NULL operand. The
+ * result has every position that the operands' patterns can fill, whatever the values are. The
+ * numeric phase only enqueues work on a GPU, does nothing for NULL, and repeats bit for bit. */
+#ifndef KR_SPARSE_H
+#define KR_SPARSE_H
+
+#include "base/formats/pattern.h"
+
+/* ---- C = A B ---- */
+
+/* A stretch of a long row of C. */
+struct piece {
+    int32_t row, index;
+};
+
+/* How a GPU divides the rows; see cuda/product_terms.cuh. */
+struct product_schedule {
+    int team, heads;   /* a merged row's threads, and the rows of B that each has; or zero */
+    int32_t *unmerged; /* the other rows, or NULL for all */
+    int64_t unmerged_rows;
+    int longest;          /* of those */
+    struct piece *pieces; /* those that take a block each, then those that take a warp */
+    int64_t block_pieces, warp_pieces;
+};
+
+struct sparse_product {
+    struct pattern *a, *b, *result;
+    struct product_schedule schedule;
+};
+
+struct sparse_product *sparse_product_create(struct pattern *a, struct pattern *b);
+void sparse_product_values(const struct sparse_product *product, kr_type type, const scalar *a,
+                           const scalar *b, scalar *result);
+void sparse_product_destroy(struct sparse_product *product);
+int64_t sparse_product_bytes(const struct sparse_product *product);
+
+/* The pattern alone. */
+struct pattern *pattern_product(struct pattern *a, struct pattern *b);
+
+/* ---- C = alpha A + beta B ---- */
+
+struct sparse_sum {
+    struct pattern *result;
+    int64_t terms;            /* the entries of A and of B together */
+    struct merged_run *runs;  /* their order */
+    int64_t *distinct_before; /* the entries of C before each run */
+};
+
+struct sparse_sum *sparse_sum_create(struct pattern *a, struct pattern *b);
+void sparse_sum_values(const struct sparse_sum *sum, kr_type type, kr_scalar alpha, const scalar *a,
+                       kr_scalar beta, const scalar *b, scalar *result);
+void sparse_sum_destroy(struct sparse_sum *sum);
+int64_t sparse_sum_bytes(const struct sparse_sum *sum);
+
+/* The pattern alone. */
+struct pattern *pattern_sum(struct pattern *a, struct pattern *b);
+
+#endif

@@ -1,0 +1,166 @@
+/* The pattern of a product on the CPU: one pass with a dense marker into buffers that grow, from
+ * which the rows are then sorted into place. */
+#include "cpu/product_parts.h"
+
+#include <string.h>
+
+enum {
+    SORT_LANES = 16,
+    MOST_RANKED = 128, /* the longest row that is sorted by counting smaller keys */
+    DIGIT_BITS = 8
+};
+
+/* The unsorted columns of a range of rows, with room to read a vector past them. */
+struct part_columns {
+    int32_t *column;
+    int64_t count, room;
+};
+
+/* Runs on many threads, and so leaves it to the caller to report a failure. */
+static bool make_room(struct device *device, struct part_columns *part, int64_t needed)
+{
+    int64_t room = larger(needed, 2 * part->room);
+    int32_t *column =
+        device->backend->allocate(device, (size_t)(room + SORT_LANES) * sizeof *column);
+    if (column && part->count > 0)
+        memcpy(column, part->column, (size_t)part->count * sizeof *column);
+    device_release(device, part->column);
+    part->column = column;
+    part->room = room;
+    return column != NULL;
+}
+
+/* Lists the columns of each row, and writes its length. Returns false if memory ran out. */
+static bool list_columns(const struct sparse_product *product, int64_t first, int64_t end,
+                         int32_t *restrict last_row, int64_t *restrict length,
+                         struct part_columns *part)
+{
+    const struct rows a = product->a->rows;
+    const struct rows b = product->b->rows;
+    int64_t entries = a.start[end] - a.start[first];
+    int64_t likely = 2 * entries + smaller(entries, end - first) * mean_length(product->b);
+    if (!make_room(product->a->device, part, likely))
+        return false;
+    int32_t *restrict list = part->column;
+    int64_t room = part->room;
+    int64_t count = 0;
+    for (int64_t row = first; row < end; row++) {
+        int32_t mark = (int32_t)row + 1;
+        int64_t before = count;
+        for (int64_t k = a.start[row], a_end = a.start[row + 1]; k < a_end; k++) {
+            int64_t j = b.start[a.column[k]];
+            int64_t b_end = b.start[a.column[k] + 1];
+            if (count + b_end - j > room) {
+                part->count = count;
+                if (!make_room(product->a->device, part, count + b_end - j))
+                    return false;
+                list = part->column;
+                room = part->room;
+            }
+            for (; j < b_end; j++) {
+                int32_t column = b.column[j];
+                list[count] = column;
+                count += last_row[column] != mark;
+                last_row[column] = mark;
+            }
+        }
+        length[row] = count - before;
+    }
+    memset(list + count, 0, SORT_LANES * sizeof *list);
+    return true;
+}
+
+/* Quadratic, but in whole vectors and without a branch on the keys, which must be distinct. */
+BODY void sort_by_rank(const int32_t *keys, int64_t count, int32_t *sorted)
+{
+    typedef int32_t lanes __attribute__((vector_size(SORT_LANES * sizeof(int32_t))));
+    for (int64_t first = 0; first < count; first += SORT_LANES) {
+        lanes mine;
+        lanes rank = {0};
+        memcpy(&mine, keys + first, sizeof mine);
+        for (int64_t j = 0; j < count; j++)
+            rank -= (keys[j] - mine) >> 31;
+        for (int64_t lane = 0; lane < smaller(SORT_LANES, count - first); lane++)
+            sorted[rank[lane]] = keys[first + lane];
+    }
+}
+
+/* Overwrites the keys. */
+static void sort_by_digits(int32_t *keys, int64_t count, int bits, int32_t *sorted)
+{
+    enum { DIGITS = 1 << DIGIT_BITS };
+    int32_t *from = keys;
+    int32_t *to = sorted;
+    for (int shift = 0; shift < bits; shift += DIGIT_BITS) {
+        int32_t next[DIGITS + 1] = {0};
+        for (int64_t j = 0; j < count; j++)
+            next[(from[j] >> shift) % DIGITS + 1]++;
+        for (int digit = 0; digit < DIGITS; digit++)
+            next[digit + 1] += next[digit];
+        for (int64_t j = 0; j < count; j++)
+            to[next[(from[j] >> shift) % DIGITS]++] = from[j];
+        int32_t *spent = from;
+        from = to;
+        to = spent;
+    }
+    if (from != sorted)
+        memcpy(sorted, from, (size_t)count * sizeof *sorted);
+}
+
+FOR_EVERY_SIMD_WIDTH static void sort_rows(struct rows c, int64_t first, int64_t end, int32_t *list)
+{
+    int bits = bits_below(c.columns);
+    for (int64_t row = first; row < end; row++) {
+        int64_t length = row_length(c, row);
+        if (length <= MOST_RANKED)
+            sort_by_rank(list, length, c.column + c.start[row]);
+        else
+            sort_by_digits(list, length, bits, c.column + c.start[row]);
+        list += length;
+    }
+}
+
+static void list_parts(const struct sparse_product *product, int threads, int64_t *length,
+                       struct part_columns *lists)
+{
+    struct rows a = product->a->rows;
+    int parts = product_parts(threads);
+    int32_t *last_row = dense_rows(product, threads, sizeof *last_row);
+    if (!last_row)
+        return;
+    bool fits = true;
+#pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(&& : fits)
+    for (int part = 0; part < parts; part++)
+        fits = fits &&
+               list_columns(product, part_of_rows(a, part, parts), part_of_rows(a, part + 1, parts),
+                            last_row + own_dense_row(product), length, lists + part);
+    if (!fits)
+        set_error(
+            product->a->device->context, KR_ERROR_MEMORY,
+            "out of host memory for the pattern of a matrix product; use more ranks or nodes");
+    free(last_row);
+}
+
+void LAUNCHER(find_product)(struct device *device, struct launch launch, const void *arguments)
+{
+    (void)launch;
+    struct sparse_product *product = ((const struct find_product *)arguments)->product;
+    struct rows a = product->a->rows;
+    int threads = product_threads(product);
+    int parts = product_parts(threads);
+    struct part_columns *lists = host_allocate(device->context, (size_t)parts, sizeof *lists);
+    if (!lists)
+        return;
+    int64_t *start = device_allocate(device, a.count + 1, sizeof *start);
+    list_parts(product, threads, start, lists);
+    product->result = pattern_create(device, a.count, product->b->rows.columns, start,
+                                     device_scan(device, start, a.count));
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int part = 0; part < parts; part++) {
+        if (product->result)
+            sort_rows(product->result->rows, part_of_rows(a, part, parts),
+                      part_of_rows(a, part + 1, parts), lists[part].column);
+        device_release(device, lists[part].column);
+    }
+    free(lists);
+}

@@ -1,0 +1,41 @@
+/* How the CPU divides a sparse product: into more ranges of rows than threads, which take them as
+ * they come, since the cost of a row is not known beforehand. */
+#ifndef KR_CPU_PRODUCT_PARTS_H
+#define KR_CPU_PRODUCT_PARTS_H
+
+#include "base/context.h"
+#include "cpu/row_parts.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+enum { PARTS_PER_THREAD = 4 };
+
+static inline int64_t mean_length(const struct pattern *pattern)
+{
+    return divide_up(pattern->entries, larger(1, pattern->rows.count));
+}
+
+static inline int product_threads(const struct sparse_product *product)
+{
+    return cpu_threads_for(product->a->device, product->a->entries * mean_length(product->b));
+}
+
+static inline int product_parts(int threads)
+{
+    return threads > 1 ? threads * PARTS_PER_THREAD : 1;
+}
+
+/* A zeroed dense row for each thread. A thread touches only the pages of the columns it meets. */
+static inline void *dense_rows(const struct sparse_product *product, int threads, size_t size)
+{
+    return host_allocate(product->a->device->context,
+                         (size_t)(threads * pitch_for(product->b->rows.columns)), size);
+}
+
+static inline int64_t own_dense_row(const struct sparse_product *product)
+{
+    return omp_get_thread_num() * pitch_for(product->b->rows.columns);
+}
+
+#endif

@@ -57,6 +57,15 @@ static void copy(kr_array from, kr_array to)
     must_gpu(cublasDcopy(gpu.blas, (int)from.rows, from.data, 1, to.data, 1));
 }
 
+/* So that p = z + beta p is one axpy. */
+static void take_z_as_p(struct peer_solve *s)
+{
+    kr_array old_p = s->p;
+    s->p = s->z;
+    s->z = old_p;
+    must_gpu(cusparseDnVecSetValues(s->product.x, s->p.data));
+}
+
 static void peer_solve(void *argument)
 {
     struct peer_solve *s = argument;
@@ -70,9 +79,8 @@ static void peer_solve(void *argument)
         must_gpu(cublasDdgmm(gpu.blas, CUBLAS_SIDE_LEFT, n, 1, s->r.data, n,
                              s->inverse_diagonal.data, 1, s->z.data, n));
         double rho = dot(s->r, s->z);
-        double beta = rho / old_rho;
-        must_gpu(cublasDgeam(gpu.blas, CUBLAS_OP_N, CUBLAS_OP_N, n, 1, one_of(KR_DOUBLE), s->z.data,
-                             n, &beta, s->p.data, n, s->p.data, n));
+        add(rho / old_rho, s->p, s->z);
+        take_z_as_p(s);
         run_peer_product(&s->product);
         double alpha = rho / dot(s->p, s->q);
         add(alpha, s->p, s->solve.x);

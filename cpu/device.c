@@ -4,9 +4,11 @@
 #include "base/context.h"
 
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, COPY_PIECE = 1 << 18 };
@@ -36,12 +38,34 @@ static size_t used_bytes(struct device *device)
     return ((struct cpu_device *)device)->used_bytes;
 }
 
-/* This rank's share of the node's memory. The page cache gives way, so it counts as free. */
+/* The number in one of a container's files, or SIZE_MAX if there is none. */
+static size_t container_limit(const char *path)
+{
+    char text[32] = "";
+    FILE *file = fopen(path, "re");
+    size_t limit = file && fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+    if (file)
+        fclose(file);
+    return limit ? limit : SIZE_MAX;
+}
+
+static size_t least(size_t first, size_t second)
+{
+    return first < second ? first : second;
+}
+
+/* This rank's share of the node's memory, within its limits. The page cache gives way, so it counts
+ * as free. */
 static size_t available_bytes(struct device *device)
 {
     struct sysinfo memory;
     sysinfo(&memory);
-    return memory.totalram * memory.mem_unit / (size_t)((struct cpu_device *)device)->node_ranks;
+    size_t node = least(memory.totalram * memory.mem_unit,
+                        least(container_limit("/sys/fs/cgroup/memory.max"),
+                              container_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes")));
+    struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &address_space);
+    return least(node / (size_t)((struct cpu_device *)device)->node_ranks, address_space.rlim_cur);
 }
 
 /* Copies or fills in parallel, which also puts each page near the thread that will use it. */

@@ -38,6 +38,12 @@ static void load(kr_context *context, const char *source, struct problem_setting
 kr_status kr_problem_load(kr_context *context, const char *source, const char *options,
                           kr_problem *problem)
 {
+    return kr_problem_load_watched(context, source, options, NULL, NULL, problem);
+}
+
+kr_status kr_problem_load_watched(kr_context *context, const char *source, const char *options,
+                                  kr_progress *progress, void *user, kr_problem *problem)
+{
     if (problem)
         *problem = (kr_problem){0};
     if (!context)
@@ -45,7 +51,7 @@ kr_status kr_problem_load(kr_context *context, const char *source, const char *o
     begin_call(context);
     require_argument(context, source, "source");
     require_argument(context, problem, "problem");
-    struct problem_settings settings;
+    struct problem_settings settings = {.watcher = {progress, user}};
     struct options words = options_parse(context, options);
     options_read(&words, "", problem_options, &settings);
     settings.backend = read_backend_option(&words);

@@ -3,10 +3,12 @@
 #define KR_PROBLEM_H
 
 #include "base/dist/layout.h"
+#include "base/io/watcher.h"
 
 struct problem_settings {
     int backend; /* an enum backend_id, or AUTOMATIC */
     int type;    /* a kr_type, or AUTOMATIC */
+    struct watcher watcher;
 };
 
 extern const struct option problem_options[];

@@ -164,6 +164,12 @@ typedef struct {
 kr_status kr_problem_load(kr_context *context, const char *source, const char *options,
                           kr_problem *problem);
 
+/* The same, and rank 0 calls `progress` now and then with the share of the file that has been read:
+ * from 0 to 1, or always 0 for a pipe. It must not call Krait. */
+typedef void kr_progress(void *user, double done);
+kr_status kr_problem_load_watched(kr_context *context, const char *source, const char *options,
+                                  kr_progress *progress, void *user, kr_problem *problem);
+
 void kr_problem_destroy(kr_problem *problem);
 
 /* Reads or writes a Matrix Market array, of which `vector` is this rank's rows. */
@@ -174,8 +180,11 @@ kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector);
  * is KR_DOUBLE or KR_COMPLEX_DOUBLE. */
 kr_status kr_vector_load(kr_layout *rows, const char *path, kr_array *vector);
 
-/* Writes rank 0's text. Like every file that Krait writes, it appears whole or not at all, and is
- * compressed if the path ends in ".gz". */
+/* Writes a Matrix Market coordinate file. Like every file that Krait writes, it appears whole or
+ * not at all, and is compressed if the path ends in ".gz". */
+kr_status kr_matrix_write(kr_matrix *matrix, const char *path);
+
+/* Writes rank 0's text in the same way. */
 kr_status kr_file_write(kr_context *context, const char *path, const char *text);
 
 /* Finds out, before long work, whether a file could be written. It changes nothing. */

@@ -2,7 +2,8 @@
 # those in `internal_suites` link the library's objects, and so can call anything. Each folder's
 # fragment lists the suites that test it.
 check_LTLIBRARIES = tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h
+tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h \
+    tests/scratch.c tests/scratch.h
 tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
 

@@ -18,7 +18,10 @@ library_sources += \
     base/io/triplets.c \
     base/io/triplets.h \
     base/io/values.h \
+    base/io/watcher.h \
     base/io/write.c \
     base/io/write.h
 
 internal_suites += tests/test_decimal
+suites += tests/test_read tests/test_write tests/test_collection
+EXTRA_DIST += tests/fuzz_files.c

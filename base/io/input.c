@@ -42,6 +42,9 @@ static void refill(struct input *input)
     memmove(buffer, input->unread.end, size);
     int added = gzread(input->file, buffer + size, (unsigned)(input->capacity - size));
     check_stream(input);
+    if (input->watcher.progress)
+        input->watcher.progress(input->watcher.user,
+                                (double)larger(gzoffset(input->file), 0) / input->file_bytes);
     size += added > 0 ? (size_t)added : 0;
     if (size > 0 && size < input->capacity && buffer[size - 1] != '\n')
         buffer[size++] = '\n';
@@ -53,13 +56,19 @@ static void refill(struct input *input)
     input->unread = (struct lines){buffer, last ? last + 1 : buffer};
 }
 
-void input_open(struct input *input, kr_context *context, const char *path)
+void input_open(struct input *input, kr_context *context, const char *path, struct watcher watcher)
 {
     size_t capacity =
         LONGEST_LINE * (size_t)smaller(context->placement.threads, MOST_BUFFERED_LINES);
     char *buffer = host_allocate(context, capacity, 1);
-    *input = (struct input){context,          path,  NULL, INFINITY, 0, buffer, capacity,
-                            {buffer, buffer}, buffer};
+    *input = (struct input){context,
+                            path,
+                            watcher,
+                            .file_bytes = INFINITY,
+                            .buffer = buffer,
+                            .capacity = capacity,
+                            .unread = {buffer, buffer},
+                            .filled = buffer};
     if (!buffer)
         return;
     input->file = gzopen(path, "rbe");
@@ -67,14 +76,14 @@ void input_open(struct input *input, kr_context *context, const char *path)
         refuse_file(input, strerror(errno));
         return;
     }
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        input->file_bytes = (double)status.st_size;
     gzbuffer(input->file, ZLIB_BUFFER);
     struct lines start = input_peek(input);
     if (start.end - start.begin > 3 && memcmp(start.begin, BYTE_ORDER_MARK, 3) == 0)
         input->unread.begin += 3;
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        input->most_bytes =
-            (double)status.st_size * (gzdirect(input->file) ? 1 : MOST_DEFLATE_RATIO);
+    input->most_bytes = input->file_bytes * (gzdirect(input->file) ? 1 : MOST_DEFLATE_RATIO);
 }
 
 void input_close(struct input *input)

@@ -3,6 +3,7 @@
 #define KR_INPUT_H
 
 #include "base/context.h"
+#include "base/io/watcher.h"
 
 #include <zlib.h>
 
@@ -16,7 +17,9 @@ struct lines {
 struct input {
     kr_context *context;
     const char *path;
+    struct watcher watcher;
     gzFile file;
+    double file_bytes; /* infinite for a pipe */
     double most_bytes; /* a bound on the length of the text */
     int64_t line;      /* how many lines have been taken */
     char *buffer;
@@ -25,7 +28,7 @@ struct input {
     const char *filled;  /* the end of the part of a line that follows those */
 };
 
-void input_open(struct input *input, kr_context *context, const char *path);
+void input_open(struct input *input, kr_context *context, const char *path, struct watcher watcher);
 void input_close(struct input *input);
 
 /* The lines that have been buffered and not yet taken, valid until all of them have been. */

@@ -13,6 +13,7 @@ enum {
     PIECE_LINES = 4096,
     PIECE_BYTES = PIECE_LINES * LONGEST_OUTPUT_LINE,
     MOST_PIECES = 32,
+    LONGEST_STEM = 200,
     MOST_NAMES = 100,
     TAG_TEXT = 40
 };
@@ -32,11 +33,12 @@ static void create_temporary(struct output *output)
     if (failed(output->context))
         return;
     const char *slash = strrchr(output->target, '/');
-    int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+    const char *name = slash ? slash + 1 : output->target;
+    int length = (int)(name - output->target + (ptrdiff_t)strnlen(name, LONGEST_STEM));
     errno = EEXIST;
     for (int i = 0; output->file < 0 && errno == EEXIST && i < MOST_NAMES; i++) {
-        if (snprintf(output->temporary, PATH_MAX, "%.*s.krait-%d-%d.tmp", folder_length,
-                     output->target, getpid(), i) >= PATH_MAX)
+        if (snprintf(output->temporary, PATH_MAX, "%.*s.%d-%d.tmp", length, output->target,
+                     getpid(), i) >= PATH_MAX)
             errno = ENAMETOOLONG;
         else
             output->file = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

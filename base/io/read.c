@@ -62,7 +62,7 @@ static kr_array read_vector_file(const kr_layout *rows, const char *path, int ty
     if (!all_well(context))
         return vectors;
     struct stream stream =
-        stream_open(context, (struct file_request){path, type, rows->global_size});
+        stream_open(context, (struct file_request){path, type, .vector_rows = rows->global_size});
     if (columns != AUTOMATIC && stream.header.columns != columns)
         set_error(context, KR_ERROR_FILE, "%.500s has %" PRId64 " columns, but vector has %" PRId64,
                   path, stream.header.columns, columns);
@@ -186,8 +186,8 @@ static void read_system(struct stream *stream, kr_type type, kr_problem *problem
 void problem_read(kr_context *context, const char *path, struct problem_settings settings,
                   kr_problem *problem)
 {
-    struct stream stream =
-        stream_open(context, (struct file_request){path, settings.type, AUTOMATIC});
+    struct stream stream = stream_open(
+        context, (struct file_request){path, settings.type, AUTOMATIC, settings.watcher});
     if (all_well(context))
         read_system(&stream, stream_type(&stream, settings.type), problem);
     stream_close(&stream);

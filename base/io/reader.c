@@ -60,7 +60,7 @@ static void check_request(const struct reader *reader)
 struct reader *reader_open(kr_context *context, struct file_request request)
 {
     struct input input;
-    input_open(&input, context, request.path);
+    input_open(&input, context, request.path, request.watcher);
     struct lines start = input_peek(&input);
     const struct file_format *const *format = formats;
     while ((*format)->recognises && !(*format)->recognises(start))

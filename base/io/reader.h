@@ -27,6 +27,7 @@ struct file_request {
     const char *path;
     int type;            /* the kr_type that must hold them, or AUTOMATIC */
     int64_t vector_rows; /* the rows that vectors must have, or AUTOMATIC for a matrix */
+    struct watcher watcher;
 };
 
 struct reader;

@@ -79,3 +79,64 @@ kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector)
     vector_write(rows, path, vector);
     return end_local_call(rows->context);
 }
+
+/* ---- Matrices ---- */
+
+enum { ROW_START, COLUMN, VALUE, CSR_ARRAYS };
+
+struct exported_rows {
+    const kr_layout *layout;
+    kr_array arrays[CSR_ARRAYS];
+};
+
+static char *write_entries(const void *source, int64_t first, int64_t end, char *text)
+{
+    const struct exported_rows *rows = source;
+    const int64_t *start = rows->arrays[ROW_START].data;
+    int64_t row = search64(start, 0, rows->layout->local_size, first + 1) - 1;
+    for (int64_t k = first; k < end; k++) {
+        while (start[row + 1] <= k)
+            row++;
+        text += sprintf(text, "%" PRId64 " %" PRId64 " ", layout_number(rows->layout, row),
+                        get_index(rows->arrays[COLUMN], k) + 1);
+        text = write_value(text, rows->arrays[VALUE], k);
+    }
+    return text;
+}
+
+static void write_matrix(struct output *output, kr_matrix *matrix)
+{
+    kr_matrix_info info = kr_matrix_describe(matrix);
+    struct device *host = context_device(matrix->context, BACKEND_CPU);
+    struct exported_rows rows = {matrix->rows,
+                                 {problem_array(host, KR_INT64, info.local_rows + 1),
+                                  problem_array(host, KR_INT64, info.local_nonzeros),
+                                  problem_array(host, info.type, info.local_nonzeros)}};
+    if (all_well(matrix->context))
+        matrix_export_csr(matrix, rows.arrays, 0);
+    output_print(output,
+                 "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %" PRId64
+                 "\n",
+                 field_name(info.type), info.rows, info.columns, info.nonzeros);
+    output_lines(output, info.local_nonzeros, write_entries, &rows);
+    for (int i = 0; i < CSR_ARRAYS; i++)
+        device_release(host, rows.arrays[i].data);
+}
+
+void matrix_write(kr_matrix *matrix, const char *path)
+{
+    struct output output;
+    output_open(&output, matrix->context, path);
+    if (!failed(matrix->context))
+        write_matrix(&output, matrix);
+    output_close(&output);
+}
+
+kr_status kr_matrix_write(kr_matrix *matrix, const char *path)
+{
+    if (!matrix)
+        return KR_ERROR_ARGUMENT;
+    begin_call(matrix->context);
+    matrix_write(matrix, path);
+    return end_local_call(matrix->context);
+}

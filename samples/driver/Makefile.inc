@@ -6,13 +6,20 @@ krait_SOURCES = \
     samples/driver/bench.c \
     samples/driver/command_line.c \
     samples/driver/command_line.h \
+    samples/driver/convert.c \
     samples/driver/help.c \
+    samples/driver/history.c \
+    samples/driver/history.h \
     samples/driver/info.c \
     samples/driver/main.c \
     samples/driver/matrix.c \
     samples/driver/matrix.h \
+    samples/driver/plot.c \
+    samples/driver/plot.h \
     samples/driver/program.c \
     samples/driver/program.h \
+    samples/driver/progress.c \
+    samples/driver/progress.h \
     samples/driver/solve.c \
     samples/driver/solve.h \
     samples/driver/solve_report.c \
@@ -21,3 +28,5 @@ krait_SOURCES = \
     samples/driver/survey.h \
     samples/driver/text.c \
     samples/driver/text.h
+
+test_scripts += tests/test_program.sh

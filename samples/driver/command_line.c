@@ -18,6 +18,8 @@ const struct command commands[COMMANDS] = {
     [SOLVE] = {"solve", "MATRIX", "solve A x = b, and check the answer", run_solve},
     [INFO] = {"info", "MATRIX", "describe the matrix", run_info},
     [BENCH] = {"bench", "MATRIX", "time products and triangular solves in each format", run_bench},
+    [CONVERT] = {"convert", "MATRIX OUT", "write it as Matrix Market, gzipped if OUT ends in .gz",
+                 run_convert},
 };
 
 const struct flag flags[FLAGS] = {
@@ -28,9 +30,9 @@ const struct flag flags[FLAGS] = {
     [OUT] = {"out", SOLVES, "FILE", "write x as a Matrix Market array that reads back exactly"},
     [RHS_OUT] = {"rhs-out", CONVERTS, "FILE", "write the problem's right-hand side too"},
     [REPEAT] = {"repeat", SOLVES, "N", "set up and solve N times from scratch; report the last"},
-    [PLOT] = {"plot", 0, "FILE.svg",
+    [PLOT] = {"plot", DESCRIBES, "FILE.svg",
               "draw the convergence history (solve) or the sparsity pattern (info)"},
-    [VERBOSE] = {"verbose", 0, NULL, "also describe the solver, with every default resolved"},
+    [DESCRIBE] = {"describe", 0, NULL, "also describe the solver, with every default resolved"},
     [JSON] = {"json", SOLVES | DESCRIBES | TIMES, NULL, "print lines of JSON, for programs"},
 };
 

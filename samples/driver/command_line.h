@@ -6,8 +6,8 @@
 
 #include <stdbool.h>
 
-enum command_id { SOLVE, INFO, BENCH, COMMANDS, CONVERT };
-enum flag_id { RHS, GUESS, OUT, RHS_OUT, REPEAT, PLOT, VERBOSE, JSON, FLAGS };
+enum command_id { SOLVE, INFO, BENCH, CONVERT, COMMANDS };
+enum flag_id { RHS, GUESS, OUT, RHS_OUT, REPEAT, PLOT, DESCRIBE, JSON, FLAGS };
 
 /* The library's objects that take options. */
 enum scope_id { CONTEXT, PROBLEM, MATRIX, TRIANGLE, SOLVER, SCOPES };

@@ -1,7 +1,7 @@
 /* krait info */
 #include "arrays.h"
 #include "matrix.h"
-#include "survey.h"
+#include "plot.h"
 #include "text.h"
 
 #include <math.h>
@@ -107,6 +107,8 @@ int run_info(struct program *program)
     struct host_rows rows = {kr_layout_describe(problem->rows), matrix.columns, problem->row_start,
                              problem->column, problem->value};
     struct survey survey = survey_matrix(&rows);
+    if (program->line.flag[PLOT])
+        plot_pattern(program, &rows, matrix.nonzeros);
     if (is_first_rank() && program->line.flag[JSON])
         print_json(program, matrix, &survey);
     else if (is_first_rank())

@@ -1,6 +1,7 @@
 /* The krait program: starts MPI, finds what mistakes it can, loads the matrix and runs a command.
  */
 #include "program.h"
+#include "progress.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -85,6 +86,24 @@ static void check_options(const struct program *program)
     kr_layout_destroy(none);
 }
 
+static void show_reading(void *progress, double done)
+{
+    if (progress_is_due(progress))
+        progress_show(progress, done, done > 0 ? "reading: %.0f%%" : "reading", 100 * done);
+}
+
+static void load(struct program *program)
+{
+    struct progress progress = progress_start();
+    double started = synchronized_time(program);
+    kr_status status = kr_problem_load_watched(program->context, program->line.matrix,
+                                               program->line.options[PROBLEM], show_reading,
+                                               &progress, &program->problem);
+    progress_erase();
+    require(program, status);
+    program->load_seconds = synchronized_time(program) - started;
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -97,10 +116,7 @@ int main(int argc, char **argv)
     check_paths(&program);
     check_options(&program);
 
-    double started = synchronized_time(&program);
-    require(&program, kr_problem_load(program.context, program.line.matrix,
-                                      program.line.options[PROBLEM], &program.problem));
-    program.load_seconds = synchronized_time(&program) - started;
+    load(&program);
     int exit_status = commands[program.line.command].run(&program);
 
     kr_problem_destroy(&program.problem);

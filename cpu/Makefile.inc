@@ -1,4 +1,5 @@
 library_sources += \
+    cpu/colour_rows.h \
     cpu/device.c cpu/device.h \
     cpu/dialect.h \
     cpu/find_levels.h \

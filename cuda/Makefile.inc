@@ -2,6 +2,7 @@ EXTRA_DIST += cuda/instantiate.cu cuda/scan_sort.cu
 
 if HAVE_CUDA
 library_sources += \
+    cuda/colour_rows.cuh \
     cuda/device.c cuda/device.h \
     cuda/dialect.cuh \
     cuda/find_levels.cuh \

@@ -1,18 +1,8 @@
-/* A preconditioner may work in a frame of its own: on vectors that are reordered, scaled and in
- * single precision. One pass takes a vector in, and one brings it out. */
+/* One pass takes a vector into a frame, and one brings it out. */
 #ifndef KR_FRAME_KERNELS_H
 #define KR_FRAME_KERNELS_H
 
-#include "base/kernel.h"
-
-/* Outer element i corresponds to inner element p = position[i], by the factor weight[i] times
- * diagonal[p]. Each array may be NULL. */
-struct frame {
-    bool single; /* the inner type is the outer one in single precision */
-    const int32_t *position;
-    const scalar *weight; /* real values */
-    const void *diagonal; /* of the inner type */
-};
+#include "prec/frame.h"
 
 struct enter_frame {
     struct frame frame;
@@ -32,24 +22,6 @@ struct leave_frame {
 TYPED_KERNEL(leave_frame);
 
 #ifdef TYPED_BODIES
-
-BODY scalar load_inner(const void *inner, bool single, int64_t i)
-{
-    const float *part = (const float *)inner + (1 + IS_COMPLEX) * i;
-    return single ? make_scalar(part[0], part[1]) : ((const scalar *)inner)[i];
-}
-
-BODY void store_inner(void *inner, bool single, int64_t i, scalar value)
-{
-    float *part = (float *)inner + (1 + IS_COMPLEX) * i;
-    if (!single) {
-        ((scalar *)inner)[i] = value;
-        return;
-    }
-    part[0] = (float)real_part(value);
-    if (IS_COMPLEX)
-        part[1] = (float)imaginary_part(value);
-}
 
 /* Which parts a frame has. The usual cases are compiled apart, so that their loops vectorise. */
 struct frame_parts {
@@ -74,7 +46,8 @@ BODY void enter_with(const struct enter_frame *a, struct span *span, struct fram
 {
     FOR_EACH_SIMD (i, span) {
         int64_t p = has.position ? a->frame.position[i] : i;
-        store_inner(a->inner, has.single, p, across_frame(&a->frame, has, i, p, a->x[i]));
+        scalar x = conjugate_if(a->frame.conjugated, a->x[i]);
+        store_inner(a->inner, has.single, p, across_frame(&a->frame, has, i, p, x));
     }
 }
 
@@ -102,7 +75,7 @@ BODY void leave_with(const struct leave_frame *a, struct span *span, struct fram
         int64_t p = has.position ? a->frame.position[i] : i;
         scalar w = sums ? a->w[i] : ZERO;
         scalar z = across_frame(&a->frame, has, i, p, load_inner(a->inner, has.single, p));
-        a->z[i] = z;
+        a->z[i] = z = conjugate_if(a->frame.conjugated, z);
         if (sums) {
             product += inner(w, z);
             norm += square(z);

@@ -19,8 +19,10 @@ const struct preconditioner no_preconditioner = {"none", .create = create_nothin
 const struct preconditioner *preconditioner_at(int index)
 {
     static const struct preconditioner *const all[] = {
-        &no_preconditioner,  &jacobi_preconditioner, &l1_jacobi_preconditioner,
-        &ilu_preconditioner, &ic_preconditioner,
+        &no_preconditioner,      &jacobi_preconditioner,      &l1_jacobi_preconditioner,
+        &ilu_preconditioner,     &ic_preconditioner,          &ilut_preconditioner,
+        &ssor_preconditioner,    &point_block_preconditioner, &rank_block_preconditioner,
+        &schwarz_preconditioner, &chebyshev_preconditioner,   &fsai_preconditioner,
     };
     return (size_t)index < sizeof all / sizeof all[0] ? all[index] : NULL;
 }

@@ -40,7 +40,9 @@ struct preconditioner {
 };
 
 extern const struct preconditioner no_preconditioner, jacobi_preconditioner,
-    l1_jacobi_preconditioner, ilu_preconditioner, ic_preconditioner;
+    l1_jacobi_preconditioner, ilu_preconditioner, ic_preconditioner, ilut_preconditioner,
+    ssor_preconditioner, point_block_preconditioner, rank_block_preconditioner,
+    schwarz_preconditioner, chebyshev_preconditioner, fsai_preconditioner;
 
 /* Preconditioner number `index` and its name, or NULL past the last. */
 const struct preconditioner *preconditioner_at(int index);

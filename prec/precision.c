@@ -1,6 +1,7 @@
 /* One operator holds any preconditioner in single precision. It builds that on a narrowed copy of
  * W A W, where W is a diagonal of powers of two, and applies W M W. Rows of like size need no W. */
 #include "prec/precision.h"
+#include "prec/blocks.h"
 
 #include "base/types.h"
 #include "prec/precision_kernels.h"
@@ -86,10 +87,7 @@ static void narrow_block(const struct narrowed *self, struct block *from, const 
     run(narrow_entries, from->device, from->type, over_pattern(pattern), pattern->rows,
         block_hold_values(from), self->input.scale, place, self->weight, column_weight, values);
     block_drop_values(from);
-    if (*to)
-        block_set_values(*to, values);
-    else
-        *to = block_create(pattern, type, values, place ? FORMAT_CSR : AUTOMATIC);
+    block_load(to, pattern, type, values, place ? FORMAT_CSR : AUTOMATIC);
     device_release(from->device, values);
 }
 

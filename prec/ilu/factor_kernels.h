@@ -1,156 +1,292 @@
-/* Incomplete factorizations in place, on a fixed pattern. A team factors one row, and waits for the
- * rows that it needs. A row with a bad pivot is noted, and goes on with a pivot of one. */
+/* Incomplete factorizations in place, on a fixed pattern: A ~ D (I + L)(I + U). Both triangles are
+ * unit and do not change if a row of A is scaled. A team factors one row, or one node of rows. */
 #ifndef KR_FACTOR_KERNELS_H
 #define KR_FACTOR_KERNELS_H
 
 #include "base/formats/rows.h"
+#include "prec/pivot_kernels.h"
+
+enum elimination {
+    NO_ELIMINATION, /* D is the diagonal of A, as in SSOR */
+    FULL_ELIMINATION,
+    UPPER_ELIMINATION /* A is Hermitian, so L follows from U, at half the work */
+};
 
 struct factorization {
-    struct rows rows;
-    const int32_t *order; /* an order of the rows that respects the lower triangle, or NULL */
-    scalar *value;
-    int64_t *pivot_entry; /* of each row that is done, or NO_ENTRY */
-    int *done;            /* starts as zeros */
-    int64_t *bad_pivot;
+    struct rows nodes, rows;
+    int block;
+    scalar *value;   /* in the order of the rows' entries */
+    scalar *inverse; /* of D: a block by rows for each node */
+    int32_t *lower;  /* of each node that is done: its entries before the diagonal */
+    int *done;       /* starts as zeros; NULL if no item runs beside one that it needs */
+    enum elimination elimination;
+    double boost;    /* multiplies the diagonal of A */
+    double modified; /* the share of the dropped fill that goes to the diagonal */
+    struct pivot_rule rule;
 };
 
-/* A = L U, with L's unit diagonal not stored. */
-struct factor_lu {
+/* Item i is node order[i], or i. An item waits for earlier ones. */
+struct factor_in_order {
     struct factorization f;
+    const int32_t *order;
 };
-TYPED_KERNEL(factor_lu);
+TYPED_KERNEL(factor_in_order);
 
-/* A = G G^H in the lower triangle. The upper one is not read. */
-struct factor_cholesky {
+/* Item i is node first + i. The items are independent. */
+struct factor_colour {
     struct factorization f;
+    int64_t first;
 };
-TYPED_KERNEL(factor_cholesky);
+TYPED_KERNEL(factor_colour);
 
-/* sums[0] = the sign of the real part of the first diagonal entry. One item. */
-struct sign_of_first_pivot {
-    struct rows rows;
-    const scalar *value;
+/* The same two, for blocks. */
+struct factor_blocks_in_order {
+    struct factorization f;
+    const int32_t *order;
 };
-TYPED_KERNEL(sign_of_first_pivot);
+TYPED_KERNEL(factor_blocks_in_order);
+
+struct factor_block_colour {
+    struct factorization f;
+    int64_t first;
+};
+TYPED_KERNEL(factor_block_colour);
 
 #ifdef TYPED_BODIES
 
-BODY void finish_row(const struct factorization *f, int64_t row, int64_t pivot_entry, bool usable,
-                     scalar pivot)
+/* The first entry of U in a node's row, once that is done. */
+BODY int64_t await_upper(const struct factorization *f, int32_t node)
 {
-    if (!usable)
-        note_first(f->bad_pivot, row);
-    if (pivot_entry != NO_ENTRY)
-        f->value[pivot_entry] = usable ? pivot : ONE;
-    f->pivot_entry[row] = pivot_entry;
-    publish(f->done + row);
+    if (f->done)
+        wait_for(f->done + node);
+    return f->nodes.start[node] + f->lower[node] + 1;
 }
 
-/* Subtracts `multiple` times the entries [from, from_end) from those of [to, to_end) that have the
- * same columns. The team goes through the shorter of the two and searches the longer. */
-BODY void subtract_matching(const struct factorization *f, scalar multiple, int64_t from,
-                            int64_t from_end, int64_t to, int64_t to_end, struct team team)
+BODY void finish_node(const struct factorization *f, int64_t node, int64_t lower, struct team team)
 {
-    const int32_t *column = f->rows.column;
-    bool source_is_shorter = from_end - from <= to_end - to;
-    int64_t match = source_is_shorter ? to : from;
-    int64_t match_end = source_is_shorter ? to_end : from_end;
-    FOR_TEAM (k, source_is_shorter ? from : to, source_is_shorter ? from_end : to_end, team) {
-        match = search_onward(column, match, match_end, column[k]);
-        if (match < match_end && column[match] == column[k])
-            f->value[source_is_shorter ? match : k] -=
-                multiple * f->value[source_is_shorter ? k : match];
-    }
-}
-
-BODY void factor_lu(const struct factor_lu *a, int64_t item, struct team team)
-{
-    const struct factorization *f = &a->f;
-    int64_t row = f->order ? f->order[item] : item;
-    int64_t end = f->rows.start[row + 1];
-    int64_t k = f->rows.start[row];
-    bool finite = true;
-    for (; k < end && f->rows.column[k] < row; k++) {
-        int32_t earlier = f->rows.column[k];
-        wait_for(f->done + earlier);
-        int64_t pivot = f->pivot_entry[earlier];
-        if (pivot == NO_ENTRY)
-            continue;
-        scalar multiple = f->value[k] / f->value[pivot];
-        finite &= is_finite(multiple);
-        subtract_matching(f, multiple, pivot + 1, f->rows.start[earlier + 1], k + 1, end, team);
-        team_synchronize(team);
-        if (team.lane == 0)
-            f->value[k] = multiple;
-    }
+    team_synchronize(team);
     if (team.lane != 0)
         return;
-    bool stored = k < end && f->rows.column[k] == row;
-    scalar pivot = stored ? f->value[k] : ZERO;
-    finish_row(f, row, stored ? k : (int64_t)NO_ENTRY,
-               finite && is_finite(pivot) && !is_zero(pivot), pivot);
+    f->lower[node] = (int32_t)lower;
+    if (f->done)
+        publish(f->done + node);
 }
-ORDERED_SHAPE(factor_lu);
 
-/* The sum of value[i] conj(value[j]) over the entries of two ranges that have the same columns. */
-BODY scalar matching_product(const struct factorization *f, int64_t left, int64_t left_end,
-                             int64_t right, int64_t right_end, struct team team)
+BODY real largest_in(const scalar *value, int64_t begin, int64_t end, struct team team)
 {
-    const int32_t *column = f->rows.column;
-    bool left_is_shorter = left_end - left <= right_end - right;
-    int64_t match = left_is_shorter ? right : left;
-    int64_t match_end = left_is_shorter ? right_end : left_end;
-    scalar sum = ZERO;
-    FOR_TEAM (k, left_is_shorter ? left : right, left_is_shorter ? left_end : right_end, team) {
-        match = search_onward(column, match, match_end, column[k]);
-        if (match < match_end && column[match] == column[k])
-            sum += f->value[left_is_shorter ? k : match] *
-                   conjugate(f->value[left_is_shorter ? match : k]);
+    real largest = 0;
+    FOR_TEAM (k, begin, end, team) {
+        real size = magnitude(value[k]);
+        largest = size > largest ? size : largest;
     }
-    return team_sum(team, sum);
+    return team_max(team, largest);
 }
 
-BODY void factor_cholesky(const struct factor_cholesky *a, int64_t item, struct team team)
+/* ---- Single rows ---- */
+
+/* Subtracts `multiple` times the entries [from, from_end) from those of [to, to_end) that have the
+ * same columns. Returns this thread's part of the sum of the others. */
+BODY scalar subtract_row(const struct factorization *f, scalar multiple, int64_t from,
+                         int64_t from_end, int64_t to, int64_t to_end, struct team team)
 {
-    const struct factorization *f = &a->f;
-    int64_t row = f->order ? f->order[item] : item;
-    int64_t begin = f->rows.start[row];
-    int64_t end = f->rows.start[row + 1];
-    int64_t k = begin;
-    double squares = 0;
-    for (; k < end && f->rows.column[k] < row; k++) {
+    enum { LONG_ROW_RATIO = 8 };
+    const int32_t *column = f->rows.column;
+    scalar dropped = ZERO;
+    if (from_end - from > LONG_ROW_RATIO * (to_end - to) && f->modified == 0) {
+        FOR_TEAM (k, to, to_end, team) {
+            from = search_onward(column, from, from_end, column[k]);
+            if (from < from_end && column[from] == column[k])
+                f->value[k] -= multiple * f->value[from];
+        }
+        return dropped;
+    }
+    FOR_TEAM (k, from, from_end, team) {
+        to = search_onward(column, to, to_end, column[k]);
+        if (to < to_end && column[to] == column[k])
+            f->value[to] -= multiple * f->value[k];
+        else
+            dropped += multiple * f->value[k];
+    }
+    return dropped;
+}
+
+/* Eliminates a row's entries from `begin` up to its diagonal. Returns the sum of what it drops. */
+BODY scalar eliminate_row(const struct factorization *f, int64_t row, int64_t begin,
+                          int64_t diagonal, int64_t end, struct team team)
+{
+    scalar dropped = ZERO;
+    for (int64_t k = begin; k < diagonal; k++) {
         int32_t earlier = f->rows.column[k];
-        wait_for(f->done + earlier);
-        int64_t pivot = f->pivot_entry[earlier];
-        if (pivot == NO_ENTRY)
-            continue;
-        scalar known = matching_product(f, begin, k, f->rows.start[earlier], pivot, team);
-        if (team.lane == 0) {
-            f->value[k] = (f->value[k] - known) / real_part(f->value[pivot]);
-            squares += square(f->value[k]);
+        int64_t from = await_upper(f, earlier);
+        int64_t from_end = f->rows.start[earlier + 1];
+        if (f->elimination == UPPER_ELIMINATION) {
+            from = search32(f->rows.column, from, from_end, row);
+            scalar entry = conjugate(f->value[from]) / real_part(f->inverse[earlier]);
+            subtract_row(f, entry, from, from_end, diagonal, end, team);
+            if (team.lane == 0)
+                f->value[k] = entry;
+        } else {
+            dropped += subtract_row(f, f->value[k], from, from_end, k + 1, end, team);
         }
         team_synchronize(team);
     }
-    if (team.lane != 0)
-        return;
-    bool stored = k < end && f->rows.column[k] == row;
-    double remainder = stored ? real_part(f->value[k]) - squares : 0;
-    bool usable = isfinite(remainder) && remainder > 0;
-    finish_row(f, row, stored ? k : (int64_t)NO_ENTRY, usable,
-               make_scalar(sqrt(usable ? remainder : 1), 0));
+    return team_sum(team, dropped);
 }
-ORDERED_SHAPE(factor_cholesky);
 
-BODY void sign_of_first_pivot(const struct sign_of_first_pivot *a, struct span *span)
+BODY void factor_row(const struct factorization *f, int64_t row, struct team team)
 {
-    double sign = 0;
-    FOR_EACH (row, span) {
-        int64_t k = entry_at(a->rows, row, row);
-        sign += k != NO_ENTRY && real_part(a->value[k]) < 0 ? -1 : 1;
+    int64_t begin = f->rows.start[row];
+    int64_t end = f->rows.start[row + 1];
+    int64_t diagonal = entry_from(f->rows, row, row);
+    scalar original = f->value[diagonal];
+    real size = f->rule.definite ? 0 : largest_in(f->value, begin, end, team);
+    team_synchronize(team);
+    scalar dropped = ZERO;
+    if (f->elimination != NO_ELIMINATION)
+        dropped = eliminate_row(f, row, begin, diagonal, end, team);
+
+    scalar inverse = ZERO;
+    if (team.lane == 0) {
+        scalar pivot = f->value[diagonal] + (real)(f->boost - 1) * original;
+        if (f->modified > 0)
+            pivot -= (real)f->modified * dropped;
+        f->inverse[row] = inverse = inverse_of_pivot(&f->rule, row, pivot, size, original);
     }
-    contribute(span, 0, real_number(sign));
+    inverse = team_sum(team, inverse);
+    team_synchronize(team);
+    FOR_TEAM (k, begin, end, team) {
+        f->value[k] = k == diagonal ? ONE : f->value[k] * inverse;
+        if (!is_finite(f->value[k]))
+            note_first(f->rule.found + BAD_PIVOT, row);
+    }
+    finish_node(f, row, diagonal - begin, team);
 }
-SPAN_SHAPE(sign_of_first_pivot);
+
+BODY void factor_in_order(const struct factor_in_order *a, int64_t item, struct team team)
+{
+    factor_row(&a->f, a->order ? a->order[item] : item, team);
+}
+ORDERED_SHAPE(factor_in_order);
+
+BODY void factor_colour(const struct factor_colour *a, int64_t item, struct team team)
+{
+    factor_row(&a->f, a->first + item, team);
+}
+TEAM_SHAPE(factor_colour);
+
+/* ---- Nodes. The rows of one have the same length, so together they are a dense panel. ---- */
+
+struct panel {
+    scalar *value;
+    int64_t width, first_entry;
+};
+
+BODY struct panel panel_of(const struct factorization *f, int64_t node)
+{
+    struct panel panel = {f->value + f->rows.start[node * f->block],
+                          row_length(f->nodes, node) * f->block, f->nodes.start[node]};
+    return panel;
+}
+
+/* The first element of the block at an entry of the nodes' pattern. */
+BODY scalar *block_at(const struct factorization *f, struct panel panel, int64_t entry)
+{
+    return panel.value + (entry - panel.first_entry) * f->block;
+}
+
+/* Subtracts block k of a node times the upper blocks of the node that it refers to. */
+BODY void subtract_node(const struct factorization *f, struct panel own, int64_t k, int64_t end,
+                        struct team team)
+{
+    int size = f->block;
+    int32_t earlier = f->nodes.column[k];
+    struct panel other = panel_of(f, earlier);
+    const scalar *multiple = block_at(f, own, k);
+    int64_t to = k + 1;
+    FOR_TEAM (from, await_upper(f, earlier), f->nodes.start[earlier + 1], team) {
+        to = search_onward(f->nodes.column, to, end, f->nodes.column[from]);
+        if (to == end || f->nodes.column[to] != f->nodes.column[from])
+            continue;
+        const scalar *source = block_at(f, other, from);
+        for (int i = 0; i < size; i++) {
+            for (int j = 0; j < size; j++) {
+                scalar sum = ZERO;
+                for (int m = 0; m < size; m++)
+                    sum += multiple[i * own.width + m] * source[m * other.width + j];
+                block_at(f, own, to)[i * own.width + j] -= sum;
+            }
+        }
+    }
+    team_synchronize(team);
+}
+
+/* Multiplies a panel by the inverse of its diagonal block, which starts at column `diagonal`. */
+BODY void normalize_panel(const struct factorization *f, int64_t node, struct panel own,
+                          int64_t diagonal, struct team team)
+{
+    int size = f->block;
+    const scalar *inverse = f->inverse + node * size * size;
+    FOR_TEAM (j, 0, own.width, team) {
+        scalar column[LARGEST_BLOCK];
+        for (int i = 0; i < size; i++)
+            column[i] = own.value[i * own.width + j];
+        for (int i = 0; i < size; i++) {
+            scalar sum = ZERO;
+            for (int m = 0; m < size; m++)
+                sum += inverse[i * size + m] * column[m];
+            if (j >= diagonal && j < diagonal + size)
+                sum = j == diagonal + i ? ONE : ZERO;
+            own.value[i * own.width + j] = sum;
+            if (!is_finite(sum))
+                note_first(f->rule.found + BAD_PIVOT, node * size + i);
+        }
+    }
+}
+
+BODY void factor_node(const struct factorization *f, int64_t node, struct team team)
+{
+    int size = f->block;
+    struct panel own = panel_of(f, node);
+    int64_t diagonal = entry_from(f->nodes, node, node);
+    const scalar *pivots = block_at(f, own, diagonal);
+    struct node_sizes sizes;
+    for (int i = 0; i < size; i++) {
+        sizes.row_size[i] = largest_in(own.value, i * own.width, (i + 1) * own.width, team);
+        sizes.diagonal[i] = pivots[i * own.width + i];
+    }
+    team_synchronize(team);
+    for (int64_t k = own.first_entry; k < diagonal && f->elimination != NO_ELIMINATION; k++)
+        subtract_node(f, own, k, f->nodes.start[node + 1], team);
+
+    if (team.lane == 0) {
+        scalar *inverse = f->inverse + node * size * size;
+        real boost = (real)f->boost;
+        for (int i = 0; i < size; i++) {
+            for (int j = 0; j < size; j++)
+                inverse[i * size + j] =
+                    (f->elimination == NO_ELIMINATION ? boost : 1) * pivots[i * own.width + j];
+            if (f->elimination != NO_ELIMINATION)
+                inverse[i * size + i] += (boost - 1) * sizes.diagonal[i];
+        }
+        invert_block(&f->rule, node * size, inverse, size, &sizes);
+    }
+    team_synchronize(team);
+    normalize_panel(f, node, own, (diagonal - own.first_entry) * size, team);
+    finish_node(f, node, diagonal - own.first_entry, team);
+}
+
+BODY void factor_blocks_in_order(const struct factor_blocks_in_order *a, int64_t item,
+                                 struct team team)
+{
+    factor_node(&a->f, a->order ? a->order[item] : item, team);
+}
+ORDERED_SHAPE(factor_blocks_in_order);
+
+BODY void factor_block_colour(const struct factor_block_colour *a, int64_t item, struct team team)
+{
+    factor_node(&a->f, a->first + item, team);
+}
+TEAM_SHAPE(factor_block_colour);
 
 #endif
 #endif

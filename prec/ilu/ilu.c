@@ -1,158 +1,311 @@
-/* ILU(0) and IC(0) of each rank's diagonal block, in the natural order. */
-#include "base/vector_kernels.h"
-#include "prec/ilu/factor_kernels.h"
-#include "prec/prec.h"
+/* Incomplete factorizations of each rank's diagonal block, as operators. A vector is reordered,
+ * narrowed and divided by D in one pass, solved in place, and brought back in another. */
+#include "base/types.h"
+#include "prec/blocks.h"
+#include "prec/frame_kernels.h"
+#include "prec/ilu/factor.h"
+#include "prec/ilu/substitution.h"
+#include "prec/precision.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-struct ilu_settings {
-    int schedule;
-};
+static const char *const variant_names[] = {"ilu", "ic", "ilut", "ssor"};
 
-static const struct option ilu_options[] = {
-    {"schedule", OPTION_CHOICE, offsetof(struct ilu_settings, schedule), "auto",
-     .choices = SCHEDULE_NAMES,
-     .help = "sweep level by level or, on the CPU, in runs of adjacent rows"},
-    {0}};
-
-/* z = sign * backward^-1 forward^-1 x */
 struct ilu {
     struct linear_operator base;
-    struct sweep *forward, *backward;
-    double sign;
+    struct prec_input input;
+    struct ilu_settings settings;
+    kr_type inner_type;
+    struct structure structure;
+    struct sweep *levels;   /* only to order a GPU's factorization, if no substitution does */
+    struct factors factors; /* their values move to the substitutions */
+    struct substitution *substitution[2]; /* plain and transposed */
+    struct block *block_inverse;          /* of D, if that has blocks */
+    scalar *work[2];
 };
+
+/* ---- Applying ---- */
+
+static void divide_by_blocks(const struct ilu *self, kr_operation op, const scalar *x, scalar *z)
+{
+    if (self->block_inverse)
+        block_multiply(self->block_inverse, op, &(struct product){kr_real(1), .x = x, .z = z});
+}
+
+static bool apply_column(const struct ilu *self, const struct application *a, const scalar *x,
+                         scalar *z)
+{
+    const struct linear_operator *base = &self->base;
+    const struct structure *s = &self->structure;
+    bool plain = a->op == KR_PLAIN;
+    bool single = self->inner_type != base->type;
+    bool conjugated = a->op == KR_CONJUGATE_TRANSPOSE;
+    struct frame rows = {single, s->row_position, s->row_weight,
+                         s->block > 1 ? NULL : self->factors.inverse, conjugated};
+    struct frame columns = {single, s->column_position, s->column_weight, NULL, conjugated};
+    scalar *inner = self->work[0] ? self->work[0] : z;
+    scalar *row_side = s->block > 1 ? self->work[1] : inner;
+
+    run(enter_frame, base->device, base->type, over(base->rows), plain ? rows : columns, x,
+        plain ? row_side : inner);
+    if (plain)
+        divide_by_blocks(self, KR_PLAIN, row_side, inner);
+    substitution_solve(self->substitution[!plain], inner);
+    if (plain && inner == z)
+        return false;
+    if (!plain)
+        divide_by_blocks(self, KR_TRANSPOSE, inner, row_side);
+    run(leave_frame, base->device, base->type, summing(over(base->rows), a->sums),
+        plain ? columns : rows, plain ? inner : row_side, z, a->sums ? a->w : NULL, a->norm);
+    return true;
+}
 
 static bool apply_ilu(struct linear_operator *base, const struct application *application)
 {
-    struct ilu *ilu = (struct ilu *)base;
-    if (application->op != KR_PLAIN)
-        set_error(base->device->context, KR_ERROR_ARGUMENT,
-                  "ilu: these factors were not analysed for solves with their transpose");
-    for (int64_t j = 0; j < application->columns; j++) {
-        scalar *z = dense_column(application->z, base->type, j);
-        sweep_solve(ilu->forward, kr_real(ilu->sign), dense_column(application->x, base->type, j),
-                    z);
-        sweep_solve(ilu->backward, kr_real(1), z, z);
+    bool summed = false;
+    for (int64_t j = 0; j < application->columns; j++)
+        summed = apply_column((struct ilu *)base, application,
+                              dense_column(application->x, base->type, j),
+                              dense_column(application->z, base->type, j));
+    return summed;
+}
+
+/* ---- Building. All of this is local, up to the verdict. ---- */
+
+static void clear(struct ilu *self)
+{
+    struct device *device = self->base.device;
+    for (int i = 0; i < 2; i++) {
+        substitution_destroy(self->substitution[i]);
+        device_release(device, self->work[i]);
     }
-    return false;
+    block_destroy(self->block_inverse);
+    factors_release(device, &self->factors);
+    sweep_destroy(self->levels);
+    structure_destroy(&self->structure);
+    *self = (struct ilu){self->base, self->input, self->settings, self->inner_type,
+                         .factors.bad_position = NOT_FOUND};
+}
+
+static void analyze(struct ilu *self, struct pattern *pattern)
+{
+    const struct block *matrix = self->input.matrix->local;
+    for (int transposed = 0; pattern && transposed <= self->input.transposed; transposed++)
+        self->substitution[transposed] = substitution_create(
+            pattern, self->inner_type, transposed, &self->structure, &self->settings,
+            pattern == matrix->pattern ? matrix->format : &csr_format);
+}
+
+/* A GPU factors the rows level by level, so that few of its threads wait. */
+static const struct sweep *levels_of_nodes(struct ilu *self)
+{
+    const struct structure *s = &self->structure;
+    if (!is_queued(s->device) || s->colours.count > 0 || self->settings.variant == VARIANT_SSOR)
+        return NULL;
+    if (s->block == 1 && substitution_levels(self->substitution[0]))
+        return substitution_levels(self->substitution[0]);
+    if (!self->levels)
+        self->levels = sweep_analyze(s->nodes, self->inner_type,
+                                     (struct triangle_choice){.unit = true, .schedule = AUTOMATIC});
+    return self->levels;
+}
+
+static void load_block_inverse(struct ilu *self)
+{
+    const struct structure *s = &self->structure;
+    block_diagonal_load(&self->block_inverse, s->device, self->inner_type, self->base.rows,
+                        s->block, self->factors.inverse);
+    device_release(s->device, self->factors.inverse);
+    self->factors.inverse = NULL;
+}
+
+static void factor(struct ilu *self)
+{
+    struct device *device = self->base.device;
+    struct factor_input input = {self->input.matrix->local, self->input.scale, self->inner_type,
+                                 &self->settings, .structure = &self->structure};
+    factors_release(device, &self->factors);
+    if (failed(device->context))
+        return;
+    if (self->settings.variant == VARIANT_ILUT) {
+        self->factors = factor_with_threshold(input);
+        analyze(self, self->factors.pattern);
+    } else {
+        input.levels = levels_of_nodes(self);
+        self->factors = factor_on_pattern(input);
+    }
+    for (int i = 0; i < 2; i++)
+        substitution_load(self->substitution[i], self->factors.value);
+    device_release(device, self->factors.value);
+    self->factors.value = NULL;
+    if (self->structure.block > 1)
+        load_block_inverse(self);
+}
+
+static void build(struct ilu *self, bool matched)
+{
+    struct structure *s = &self->structure;
+    size_t size = kr_type_size(self->inner_type);
+    clear(self);
+    *s = structure_create(self->input.matrix->local, self->input.scale, &self->settings, matched);
+    if (self->settings.variant != VARIANT_ILUT)
+        analyze(self, s->pattern);
+    factor(self);
+    if (self->inner_type != self->base.type || s->row_position || s->block > 1)
+        self->work[0] = device_allocate(s->device, self->base.rows, size);
+    if (s->block > 1)
+        self->work[1] = device_allocate(s->device, self->base.rows, size);
+}
+
+/* A matching spoils symmetry and a good order, so it waits until the factors show the need. */
+static bool needs_matching(struct ilu *self)
+{
+    const struct factors *factors = &self->factors;
+    if (self->settings.matching != AUTOMATIC || self->structure.row_weight ||
+        failed(self->base.device->context))
+        return false;
+    return (factors->bad_position != NOT_FOUND || factors->substituted > 0) &&
+           has_weak_diagonal(self->input.matrix->local);
+}
+
+/* Refuses the factors if any rank's have a bad pivot. Collective. */
+static void judge(const struct ilu *self)
+{
+    const struct ilu_settings *settings = &self->settings;
+    const char *name = variant_names[settings->variant];
+    int64_t missing = settings->remedies ? NOT_FOUND : self->structure.first_missing;
+    int64_t row = structure_row_at(&self->structure, self->factors.bad_position);
+    const char *advice = settings->remedies ? "Elimination overflowed; try prec=ilut or prec=auto."
+                                            : "Try prec.remedies=on or prec=auto.";
+    if (!accept_pivots(self->input, name, missing, "zero pivot: no diagonal entry is stored",
+                       advice))
+        return;
+    if (settings->variant != VARIANT_IC)
+        accept_pivots(self->input, name, row, "zero pivot", advice);
+    else
+        accept_pivots(self->input, name, row, "zero pivot, or one of the wrong sign,",
+                      settings->remedies
+                          ? "The matrix is indefinite; try prec=ilu or prec=auto."
+                          : "The matrix is indefinite, or needs a shift; try prec.remedies=on.");
+}
+
+static void finish(struct ilu *self)
+{
+    if (needs_matching(self))
+        build(self, true);
+    judge(self);
+}
+
+/* ILUT's pattern depends on the values, so it starts again. */
+static void refresh(struct linear_operator *base, double scale)
+{
+    struct ilu *self = (struct ilu *)base;
+    self->input.scale = scale;
+    if (self->settings.variant == VARIANT_ILUT)
+        build(self, self->structure.row_weight);
+    else
+        factor(self);
+    finish(self);
 }
 
 static void destroy(struct linear_operator *base)
 {
-    struct ilu *ilu = (struct ilu *)base;
-    sweep_destroy(ilu->forward);
-    sweep_destroy(ilu->backward);
-    free(ilu);
+    clear((struct ilu *)base);
+    free(base);
 }
 
-/* IC factors the negative of a negative definite block. */
-static double sign_of_block(const struct block *block, const scalar *values)
+static void describe(const struct linear_operator *base, FILE *report, int indent)
 {
-    struct device *device = block->device;
-    struct number *sum = device_allocate(device, 1, sizeof *sum);
-    struct number sign;
-    run(sign_of_first_pivot, device, block->type,
-        summing(over(smaller(1, block->pattern->rows.count)), sum), block->pattern->rows, values);
-    device_download(device, &sign, sum, 1, sizeof sign);
-    device_release(device, sum);
-    return sign.re < 0 ? -1 : 1;
+    static const char *const orderings[] = {"natural", "reverse Cuthill-McKee", "multicolour"};
+    const struct ilu *self = (const struct ilu *)base;
+    const struct structure *s = &self->structure;
+    const struct factors *factors = &self->factors;
+    fprintf(report, "%*s%s: %" PRId64 " entries in the factors, %s order", indent, "",
+            variant_names[self->settings.variant], factors->pattern->entries,
+            orderings[s->ordering]);
+    if (s->colours.count > 0)
+        fprintf(report, " with %d colours", s->colours.count);
+    if (s->block > 1)
+        fprintf(report, ", blocks of %d", s->block);
+    fputc('\n', report);
+    substitution_describe(self->substitution[0], report, indent);
+    if (s->row_weight)
+        fprintf(report, "%*sremedy: rows matched and scaled\n", indent, "");
+    if (s->inserted > 0)
+        fprintf(report, "%*sremedy: diagonal entries inserted: %" PRId64 "\n", indent, "",
+                s->inserted);
+    if (factors->substituted > 0)
+        fprintf(report, "%*sremedy: tiny pivots shifted: %" PRId64 "\n", indent, "",
+                factors->substituted);
+    if (factors->shift > 0)
+        fprintf(report, "%*sremedy: restarted with the diagonal raised by %g of itself\n", indent,
+                "", factors->shift);
 }
 
-/* Where levels are narrow, a team takes a whole warp: it would only wait for the others in it. */
-static struct launch over_levels(const struct sweep *sweep)
+/* Resolves what the settings leave open, and refuses those that conflict. Local. */
+static void settle(struct ilu_settings *settings, struct prec_input input)
 {
-    const struct pattern *pattern = sweep->pattern;
-    struct launch launch = over_rows(sweep->device, pattern->rows.count, pattern->entries / 2);
-    while (launch.team < sweep->device->backend->largest_team &&
-           launch.items * launch.team < sweep->levels * SLICE * SLICE)
-        launch.team *= 2;
-    return launch;
+    const kr_matrix *matrix = input.matrix;
+    const char *name = variant_names[settings->variant];
+    if (settings->matching == AUTOMATIC && (!settings->remedies || input.hermitian))
+        settings->matching = false;
+    if (settings->variant == VARIANT_ILUT ||
+        (settings->block == AUTOMATIC && settings->modified > 0))
+        settings->block = 1;
+    settings->block = choose_block_size(matrix, name, settings->block);
+    if (settings->block > 1 && settings->modified > 0)
+        set_error(matrix->context, KR_ERROR_OPTION, "%s: modified factors need block=1", name);
+    if (settings->sweeps > 0 && settings->schedule != AUTOMATIC)
+        set_error(matrix->context, KR_ERROR_OPTION,
+                  "%s: a schedule is for exact sweeps, and needs sweeps=0", name);
 }
 
-/* Factors `values` in place, and returns the first row with a bad pivot or NOT_FOUND. */
-static int64_t factor(const struct sweep *forward, bool cholesky, scalar *values)
+static struct linear_operator *create(struct prec_input input, const void *settings,
+                                      enum variant variant)
 {
-    struct device *device = forward->device;
-    struct rows rows = forward->pattern->rows;
-    struct factorization f = {rows,
-                              forward->order,
-                              values,
-                              device_allocate(device, rows.count, sizeof(int64_t)),
-                              device_zeros(device, rows.count, sizeof(int)),
-                              findings_create(device, 1)};
-    if (cholesky)
-        run(factor_cholesky, device, forward->type, over_levels(forward), f);
-    else
-        run(factor_lu, device, forward->type, over_levels(forward), f);
-    int64_t bad_pivot = NOT_FOUND;
-    findings_collect(device, f.bad_pivot, 1, &bad_pivot);
-    device_release(device, f.done);
-    device_release(device, f.pivot_entry);
-    return bad_pivot;
-}
-
-/* Builds both sweeps, and returns the first row with a bad pivot or NOT_FOUND. */
-static int64_t build(struct ilu *ilu, struct prec_input input, int schedule, bool cholesky)
-{
-    struct block *block = input.matrix->local;
-    struct device *device = block->device;
-    struct triangle_choice lower = {.unit = !cholesky, .schedule = schedule};
-    struct triangle_choice upper = {.upper = !cholesky,
-                                    .op = cholesky ? KR_CONJUGATE_TRANSPOSE : KR_PLAIN,
-                                    .schedule = schedule};
-    ilu->forward = block->format->analyze(block->pattern, block->type, lower);
-    ilu->backward = block->format->analyze(block->pattern, block->type, upper);
-    if (failed(device->context))
-        return NOT_FOUND;
-
-    scalar *factors = device_allocate(device, block->pattern->entries, kr_type_size(block->type));
-    const scalar *values = block_hold_values(block);
-    ilu->sign = cholesky ? sign_of_block(block, values) : 1;
-    run(scale, device, block->type, over(block->pattern->entries), ilu->sign * input.scale, values,
-        factors);
-    block_drop_values(block);
-    int64_t bad_pivot = factor(ilu->forward, cholesky, factors);
-    bad_pivot = smaller(bad_pivot, sweep_load(ilu->forward, factors));
-    bad_pivot = smaller(bad_pivot, sweep_load(ilu->backward, factors));
-    device_release(device, factors);
-    return bad_pivot;
-}
-
-static struct linear_operator *create(struct prec_input input, const struct ilu_settings *settings,
-                                      bool cholesky)
-{
-    static const struct operator_class kind = {.apply = apply_ilu, .destroy = destroy};
-    kr_matrix *matrix = input.matrix;
-    struct ilu *ilu = host_allocate(matrix->context, 1, sizeof *ilu);
-    int64_t bad_pivot = NOT_FOUND;
-    if (ilu) {
-        ilu->base = (struct linear_operator){&kind, matrix->device, matrix->type,
-                                             matrix->rows->local_size, NULL};
-        bad_pivot = build(ilu, input, settings->schedule, cholesky);
-    }
-    bool accepted =
-        cholesky ? accept_pivots(input, "ic", bad_pivot, "zero pivot, or one of the wrong sign,",
-                                 "The matrix is indefinite, or IC(0) does not exist for it; try "
-                                 "prec=ilu or prec=auto.")
-                 : accept_pivots(input, "ilu", bad_pivot, "zero pivot",
-                                 "The diagonal entry is missing, or elimination made it zero or "
-                                 "overflowed; try prec=auto.");
-    if (accepted)
-        return &ilu->base;
-    if (ilu)
-        destroy(&ilu->base);
-    return NULL;
+    static const struct operator_class kind = {
+        .apply = apply_ilu, .destroy = destroy, .refresh = refresh, .describe = describe};
+    struct ilu_settings settled = *(const struct ilu_settings *)settings;
+    settled.variant = variant;
+    settle(&settled, input);
+    struct ilu *self = prec_allocate(input, &kind, sizeof *self);
+    if (!self)
+        return NULL;
+    self->input = input;
+    self->settings = settled;
+    self->inner_type = input.single ? narrowed_type(self->base.type) : self->base.type;
+    build(self, settled.matching == true);
+    finish(self);
+    return prec_if_all_well(&self->base);
 }
 
 static struct linear_operator *create_ilu(struct prec_input input, const void *settings)
 {
-    return create(input, settings, false);
+    return create(input, settings, VARIANT_ILU);
 }
 
 static struct linear_operator *create_ic(struct prec_input input, const void *settings)
 {
-    return create(input, settings, true);
+    return create(input, settings, VARIANT_IC);
 }
 
-const struct preconditioner ilu_preconditioner = {"ilu", ilu_options, .create = create_ilu};
-const struct preconditioner ic_preconditioner = {"ic", ilu_options, .create = create_ic};
+static struct linear_operator *create_ilut(struct prec_input input, const void *settings)
+{
+    return create(input, settings, VARIANT_ILUT);
+}
+
+static struct linear_operator *create_ssor(struct prec_input input, const void *settings)
+{
+    return create(input, settings, VARIANT_SSOR);
+}
+
+/* ILUT is for hard matrices, where single precision seldom pays. */
+const struct preconditioner ilut_preconditioner = {"ilut", ilut_options, create_ilut,
+                                                   .narrows_itself = true};
+const struct preconditioner ilu_preconditioner = {
+    "ilu", ilu_options, create_ilu, .gains_from_single = true, .narrows_itself = true};
+const struct preconditioner ic_preconditioner = {"ic", ic_options, create_ic,
+                                                 .gains_from_single = true, .narrows_itself = true};
+const struct preconditioner ssor_preconditioner = {
+    "ssor", ssor_options, create_ssor, .gains_from_single = true, .narrows_itself = true};

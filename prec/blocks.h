@@ -1,0 +1,19 @@
+/* The sparse matrices that preconditioners keep. These calls are local. */
+#ifndef KR_BLOCKS_H
+#define KR_BLOCKS_H
+
+#include "base/dist/matrix.h"
+
+/* Creates *block on this pattern or, if it exists, gives it new values. */
+void block_load(struct block **block, struct pattern *pattern, kr_type type, const scalar *values,
+                int format);
+
+/* The same for dense blocks on the diagonal, given one after another and each by rows. */
+void block_diagonal_load(struct block **block, struct device *device, kr_type type, int64_t rows,
+                         int size, const scalar *values);
+
+/* The size of the dense blocks for preconditioner `name`, whose option may be AUTOMATIC. Refuses
+ * one that does not divide this rank's rows. */
+int choose_block_size(const kr_matrix *matrix, const char *name, int option);
+
+#endif

@@ -1,9 +1,10 @@
-/* The number parser against strtod, bit for bit. */
+/* Reading and writing numbers, against strtod, bit for bit. */
 #include "base/context.h"
 #include "base/io/decimal.h"
 #include "tests/harness.h"
 
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ static struct decimals decimals;
 static void check_as(const char *given, double wanted)
 {
     double got = NAN;
-    const char *end = parse_real(&decimals, given, 0, &got);
+    const char *end = parse_real(&decimals, text("%s", given), 0, &got);
     if (!end || *end || got != wanted || signbit(got) != signbit(wanted))
         fail_msg("%s was read as %a, not as %a", given, got, wanted);
 }
@@ -79,7 +80,7 @@ static void reads_the_edges_of_the_range(void **state)
         fesetround(FE_DOWNWARD);
         feclearexcept(FE_ALL_EXCEPT);
         double got = 0;
-        parse_real(&decimals, numbers[i], 0, &got);
+        parse_real(&decimals, text("%s", numbers[i]), 0, &got);
         int raised = fetestexcept(FE_ALL_EXCEPT);
         fesetround(FE_TONEAREST);
         assert_int_equal(raised, 0);
@@ -100,13 +101,47 @@ static void knows_the_spellings_of_fortran(void **state)
     check_as("0.25-300", 0.25e-300);
     check_as("0.25+300", 0.25e300);
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        assert_null(parse_real(&decimals, others[i], 0, &(double){0}));
+        assert_null(parse_real(&decimals, text("%s", others[i]), 0, &(double){0}));
+}
+
+static const char *formatted(double value, bool single_precision)
+{
+    char written[32] = "";
+    int length = (int)(format_real(&decimals, value, single_precision, written) - written);
+    assert_in_range(length, 1, 25);
+    return text("%.*s", length, written);
+}
+
+static void writes_what_strtod_reads_back(void **state)
+{
+    const struct fixture *f = use(state);
+    decimals_init(&decimals, f->context->c_locale);
+    uint64_t seed = 100 * (uint64_t)f->ranks + (uint64_t)f->rank;
+    for (int i = 0; i < SAMPLES / f->ranks; i++) {
+        double value = random_double(&seed);
+        double ten = pow(10, i % 631 - 322);
+        double two = ldexp(1, i % 2098 - 1074);
+        double values[] = {
+            value, -frexp(value, &(int){0}), ten,    nextafter(ten, 0), nextafter(ten, INFINITY),
+            two,   nextafter(two, 0),        DBL_MAX};
+        for (size_t j = 0; j < sizeof values / sizeof *values; j++) {
+            assert_true(strtod(formatted(values[j], false), NULL) == values[j]);
+            float single = (float)fmin(values[j], FLT_MAX);
+            assert_true((float)strtod(formatted(single, true), NULL) == single);
+        }
+    }
+    static const char *const short_forms[] = {"0",       "-0",     "1",   "-12.5", "0.1",
+                                              "0.00012", "1.2e-5", "300", "1e+15", "-inf"};
+    for (size_t i = 0; i < sizeof short_forms / sizeof *short_forms; i++) {
+        assert_string_equal(formatted(strtod(short_forms[i], NULL), false), short_forms[i]);
+        assert_string_equal(formatted(strtof(short_forms[i], NULL), true), short_forms[i]);
+    }
 }
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_CPU(rounds_as_strtod_does),
-                                       ON_CPU(reads_the_edges_of_the_range),
-                                       ON_CPU(knows_the_spellings_of_fortran)};
+    const struct CMUnitTest tests[] = {
+        ON_CPU(rounds_as_strtod_does), ON_CPU(writes_what_strtod_reads_back),
+        ON_CPU(reads_the_edges_of_the_range), ON_CPU(knows_the_spellings_of_fortran)};
     return RUN_SUITE(tests, argc, argv);
 }

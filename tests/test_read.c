@@ -217,7 +217,8 @@ static void names_the_line_and_the_cause(void **state)
     static const char *const faults[][2] = {
         {"", "line 1: the file is empty"},
         {"<html>\n", "line 1: '<html>' is not a %%MatrixMarket banner"},
-        {"\x1B[2J\xFF\n", "line 1: '?[2J?' is not"},
+        {"\x1B[2J\xFF\n", "line 1: '\\x1B[2J\\xFF' is not"},
+        {"1 1 1\r1 1 1\r", "line 1: the lines end in a carriage return alone"},
         {"%%MatrixMarkit matrix array real general\n1 1\n1\n", "line 1: the banner starts with"},
         {BANNER("coordinate real") "1 1 0\n", "line 1: the banner has '' where"},
         {BANNER("array pattern general") "1 1\n", "line 1: a pattern can be neither"},

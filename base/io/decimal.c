@@ -2,7 +2,9 @@
  * near the middle between two doubles (Eisel and Lemire's method). strtod settles those few. */
 #include "base/io/decimal.h"
 
+#include <endian.h>
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,30 +44,38 @@ void decimals_init(struct decimals *decimals, locale_t c_locale)
     decimals->c_locale = c_locale;
 }
 
-/* Appends a run of digits. The sum wraps round past 19 of them. */
-static inline const char *append_digits(const char *text, uint64_t *digits)
+/* ---- Reading ---- */
+
+/* append_digits, eight at a time while there are so many. */
+static inline const char *append_many_digits(const char *text, uint64_t *sum)
 {
-    uint64_t sum = *digits;
-    for (; is_digit(*text); text++)
-        sum = 10 * sum + (uint64_t)(*text - '0');
-    *digits = sum;
-    return text;
+    const uint64_t each_byte = 0x0101010101010101;
+    for (uint64_t bytes = 0;; text += sizeof bytes) {
+        memcpy(&bytes, text, sizeof bytes);
+        bytes = le64toh(bytes) ^ ('0' * each_byte);
+        if ((bytes | (bytes + (0x80 - 10) * each_byte)) & (0x80 * each_byte))
+            return append_digits(text, sum);
+        uint64_t pairs = (10 * bytes + (bytes >> 8)) & 0x00FF00FF00FF00FF;
+        uint64_t fours = (100 * pairs + (pairs >> 16)) & 0x0000FFFF0000FFFF;
+        *sum = 100000000 * *sum + ((10000 * fours + (fours >> 32)) & 0xFFFFFFFF);
+    }
 }
 
-static void keep_leading_digits(struct decimal *number)
+static struct decimal keep_leading_digits(struct decimal number)
 {
     int kept = 0;
-    number->digits = 0;
-    for (const char *c = number->first; c < number->last; c++) {
+    number.digits = 0;
+    for (const char *c = number.first; c < number.last; c++) {
         if (*c == '.')
             continue;
         if (kept == KEPT_DIGITS) {
-            number->power++;
+            number.power++;
             continue;
         }
-        number->digits = 10 * number->digits + (uint64_t)(*c - '0');
-        kept += number->digits != 0;
+        number.digits = 10 * number.digits + (uint64_t)(*c - '0');
+        kept += number.digits != 0;
     }
+    return number;
 }
 
 /* Fortran drops the letter before an exponent of three digits. */
@@ -85,7 +95,8 @@ static const char *parse_exponent(const char *text, bool after_point, int *expon
 }
 
 /* Gives the nearest double, if it is a normal one and there is no doubt. */
-static bool round_quickly(const struct decimals *decimals, struct decimal number, double *value)
+static inline bool round_quickly(const struct decimals *decimals, struct decimal number,
+                                 double *value)
 {
     /* In units of the last of 64 bits: 37 for the digits dropped, and 5 for the power and product.
      */
@@ -108,8 +119,8 @@ static bool round_quickly(const struct decimals *decimals, struct decimal number
     return true;
 }
 
-static __attribute__((noinline)) double round_slowly(const struct decimals *decimals,
-                                                     struct decimal number)
+static __attribute__((noinline, cold)) double round_slowly(const struct decimals *decimals,
+                                                           struct decimal number)
 {
     char text[LONGEST_NUMBER + 16];
     snprintf(text, sizeof text, "%.*se%d", (int)(number.last - number.first), number.first,
@@ -128,13 +139,13 @@ const char *parse_real(const struct decimals *decimals, const char *text, int sh
     struct decimal number = {.first = text + (negative || *text == '+')};
     const char *point = append_digits(number.first, &number.digits);
     bool has_point = *point == '.';
-    number.last = has_point ? append_digits(point + 1, &number.digits) : point;
+    number.last = has_point ? append_many_digits(point + 1, &number.digits) : point;
     ptrdiff_t length = number.last - number.first - has_point;
     if (length == 0 || length > LONGEST_NUMBER)
         return NULL;
     number.power = -(int)(number.last - point - has_point);
     if (length > KEPT_DIGITS)
-        keep_leading_digits(&number);
+        number = keep_leading_digits(number);
     const char *end = parse_exponent(number.last, has_point, &number.exponent);
     number.exponent += shift;
     double size = 0;
@@ -142,4 +153,82 @@ const char *parse_real(const struct decimals *decimals, const char *text, int sh
         size = round_slowly(decimals, number);
     *value = copysign(size, 1 - 2 * negative);
     return end;
+}
+
+/* ---- Writing ---- */
+
+char *format_count(uint64_t count, char *text)
+{
+    char digits[20];
+    char *first = digits + sizeof digits;
+    do {
+        *--first = (char)('0' + count % 10);
+        count /= 10;
+    } while (count > 0);
+    return mempcpy(text, first, (size_t)(digits + sizeof digits - first));
+}
+
+/* A positive number to 18 or 19 digits, with an error of about one in the last. */
+static struct decimal leading_digits(const struct decimals *decimals, double size)
+{
+    int binary = 0;
+    uint64_t significand = (uint64_t)(frexp(size, &binary) * 0x1p64);
+    int power = 17 - (int)floor((binary - 1) * (M_LN2 / M_LN10));
+    uint128 product = (uint128)significand * decimals->significand[power - LEAST_POWER];
+    int shift = 64 - binary - decimals->exponent[power - LEAST_POWER];
+    return (struct decimal){(uint64_t)(product >> shift), .power = -power};
+}
+
+/* Rounds it to a number of digits that is below `limit`. */
+static struct decimal shorten(struct decimal number, uint64_t limit)
+{
+    for (; number.digits >= 10 * limit; number.power++)
+        number.digits /= 10;
+    return (struct decimal){(number.digits + 5) / 10, .power = number.power + 1};
+}
+
+static bool reads_back(const struct decimals *decimals, struct decimal number, double size,
+                       bool single_precision)
+{
+    double read = 0;
+    return round_quickly(decimals, number, &read) &&
+           (single_precision ? read <= FLT_MAX && (float)read == (float)size : read == size);
+}
+
+/* As %g would lay it out. */
+static char *format_decimal(struct decimal number, char *text)
+{
+    for (; number.digits % 10000 == 0; number.power += 4)
+        number.digits /= 10000;
+    for (; number.digits % 10 == 0; number.power++)
+        number.digits /= 10;
+    char digits[20];
+    int length = (int)(format_count(number.digits, digits) - digits);
+    int exponent = length + number.power - 1;
+    bool scientific = exponent < -4 || exponent >= DBL_DIG;
+    int before_point = scientific ? 1 : exponent + 1;
+    for (int i = before_point > 0 ? 0 : before_point - 1; i < length || i < before_point; i++) {
+        if (i == before_point)
+            *text++ = '.';
+        *text++ = (char)(i >= 0 && i < length ? digits[i] : '0');
+    }
+    if (!scientific)
+        return text;
+    text = stpcpy(text, exponent < 0 ? "e-" : "e+");
+    return format_count((uint64_t)abs(exponent), text);
+}
+
+char *format_real(const struct decimals *decimals, double value, bool single_precision, char *text)
+{
+    if (signbit(value))
+        *text++ = '-';
+    if (!isfinite(value))
+        return stpcpy(text, isnan(value) ? "nan" : "inf");
+    if (value == 0)
+        return stpcpy(text, "0");
+    struct decimal precise = leading_digits(decimals, fabs(value));
+    struct decimal number = shorten(precise, (uint64_t)(single_precision ? 1e6 : 1e15));
+    if (!reads_back(decimals, number, fabs(value), single_precision))
+        number = shorten(precise, (uint64_t)(single_precision ? 1e9 : 1e17));
+    return format_decimal(number, text);
 }

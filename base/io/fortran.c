@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { WIDEST_FIELD = 99, LONGEST_FORMAT = 40 };
+enum { WIDEST_FIELD = 99, FIELD_SIZE = WIDEST_FIELD + READ_AHEAD, LONGEST_FORMAT = 40 };
 
 /* ---- Formats ---- */
 
@@ -64,7 +64,7 @@ struct fortran_format take_fortran_format(const struct input *input, const char 
     const char *start = skip_blanks(*text);
     if (*start != '(')
         return format;
-    char inside[LONGEST_FORMAT + 1] = "";
+    char inside[LONGEST_FORMAT + READ_AHEAD] = "";
     int length = 0;
     int depth = 1;
     for (*text = start + 1; depth > 0 && **text != '\n' && length < LONGEST_FORMAT; ++*text) {
@@ -82,9 +82,9 @@ struct fortran_format take_fortran_format(const struct input *input, const char 
 
 /* ---- Fields ---- */
 
-/* Copies the next field. Blanks are dropped round it and in place of an exponent's sign; any others
- * mean that the columns are not those of the format, and stay to be refused. */
-static bool take_field(struct fortran_list *list, char field[WIDEST_FIELD + 1])
+/* Copies the next field over zeros. Blanks are dropped round it and in place of an exponent's sign;
+ * any others mean that the columns are not those of the format, and stay to be refused. */
+static bool take_field(struct fortran_list *list, char field[FIELD_SIZE])
 {
     struct input *input = list->input;
     if (failed(input->context))
@@ -108,7 +108,6 @@ static bool take_field(struct fortran_list *list, char field[WIDEST_FIELD + 1])
     for (int64_t i = last - list->format.width; i < end; i++)
         if (!is_blank(line[i]) || (length > 0 && !strchr("EeDd", field[length - 1])))
             field[length++] = (char)(line[i] ? line[i] : '?');
-    field[length] = '\0';
     return true;
 }
 
@@ -126,7 +125,7 @@ static void refuse_field(const struct fortran_list *list, const char *field)
 
 int64_t take_fortran_integer(struct fortran_list *list)
 {
-    char field[WIDEST_FIELD + 1];
+    char field[FIELD_SIZE] = "";
     if (!take_field(list, field))
         return 0;
     int64_t value = 0;
@@ -139,7 +138,7 @@ int64_t take_fortran_integer(struct fortran_list *list)
 
 double take_fortran_real(struct fortran_list *list, const struct decimals *decimals)
 {
-    char field[WIDEST_FIELD + 1];
+    char field[FIELD_SIZE] = "";
     if (!take_field(list, field))
         return 0;
     bool has_exponent = *field && strpbrk(field + 1, "EeDd+-");

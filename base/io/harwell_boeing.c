@@ -53,10 +53,11 @@ static bool recognises(struct lines start)
 
 static const char *take_header_line(struct input *input)
 {
+    static const char empty_line[READ_AHEAD] = "\n";
     struct lines line = input_take_line(input);
     if (!line.begin)
         input_error(input, input->line, "the file ends inside its Harwell-Boeing header");
-    return line.begin ? skip_blanks(line.begin) : "\n";
+    return line.begin ? skip_blanks(line.begin) : empty_line;
 }
 
 /* Returns whether the matrix has values. */

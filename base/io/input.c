@@ -46,6 +46,10 @@ static void refill(struct input *input)
         input->watcher.progress(input->watcher.user,
                                 (double)larger(gzoffset(input->file), 0) / input->file_bytes);
     size += added > 0 ? (size_t)added : 0;
+    if (input->line == 0 && size > 0 && !memchr(buffer, '\n', size) &&
+        memchr(buffer, '\r', size - 1))
+        input_error(input, 1,
+                    "the lines end in a carriage return alone; save the file with LF or CRLF");
     if (size > 0 && size < input->capacity && buffer[size - 1] != '\n')
         buffer[size++] = '\n';
     const char *last = memrchr(buffer, '\n', size);
@@ -60,7 +64,7 @@ void input_open(struct input *input, kr_context *context, const char *path, stru
 {
     size_t capacity =
         LONGEST_LINE * (size_t)smaller(context->placement.threads, MOST_BUFFERED_LINES);
-    char *buffer = host_allocate(context, capacity, 1);
+    char *buffer = host_allocate(context, capacity + READ_AHEAD, 1);
     *input = (struct input){context,
                             path,
                             watcher,
@@ -142,12 +146,13 @@ struct quote quote(const char *begin, const char *end)
     while (begin < end && ends_word(end[-1]))
         end--;
     struct quote quoted = {""};
-    for (int i = 0; i < smaller(end - begin, QUOTE_SIZE - 1); i++) {
-        char c = is_blank(begin[i]) ? (char)' ' : begin[i];
-        quoted.text[i] = (char)(c >= ' ' && c <= '~' ? c : '?');
+    size_t used = 0;
+    for (; begin < end && used + sizeof "\\xFF..." <= QUOTE_SIZE; begin++) {
+        unsigned char c = is_blank(*begin) ? ' ' : (unsigned char)*begin;
+        used += (size_t)sprintf(quoted.text + used, c >= ' ' && c <= '~' ? "%c" : "\\x%02X", c);
     }
-    if (end - begin >= QUOTE_SIZE)
-        memset(quoted.text + QUOTE_SIZE - 4, '.', 3);
+    if (begin < end)
+        memset(quoted.text + used, '.', 3);
     return quoted;
 }
 

@@ -181,8 +181,8 @@ static inline const char *after_number(const char *end)
 }
 
 /* Some programs write an index as they write any number: 1.0000000e+00. */
-static const char *parse_real_index(const struct decimals *decimals, const char *text,
-                                    int64_t *index)
+static __attribute__((noinline)) const char *parse_real_index(const struct decimals *decimals,
+                                                              const char *text, int64_t *index)
 {
     double value = 0;
     const char *next = after_number(parse_real(decimals, text, 0, &value));
@@ -223,7 +223,8 @@ struct piece {
     const char *bad_line;
 };
 
-static void parse_piece(const struct market_reader *self, struct piece *piece)
+static __attribute__((flatten)) void parse_piece(const struct market_reader *self,
+                                                 struct piece *piece)
 {
     struct file_entry *entries = self->base.batch + piece->first;
     int64_t count = 0;

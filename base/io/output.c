@@ -178,10 +178,8 @@ void output_lines(struct output *output, int64_t count, line_writer *writer, con
         for (int64_t i = 0; i < pieces; i++) {
             int64_t first = smaller(done + i * PIECE_LINES, count);
             char *piece = text + i * PIECE_BYTES;
-            locale_t host_locale = uselocale(context->c_locale);
             length[i] =
                 (int)(writer(source, first, smaller(first + PIECE_LINES, count), piece) - piece);
-            uselocale(host_locale);
         }
         for (int64_t i = 0; i < pieces && length[i] > 0; i++)
             pass_on(output, text + i * PIECE_BYTES, length[i]);

@@ -19,8 +19,8 @@ struct output {
     char temporary[PATH_MAX]; /* empty for a pipe or device, which is written directly */
 };
 
-/* Writes lines `first` up to `end`, and returns where the text ends. It runs in the C locale, on
- * several threads at once. */
+/* Writes lines `first` up to `end`, and returns where the text ends. It runs on several threads at
+ * once. */
 typedef char *line_writer(const void *source, int64_t first, int64_t end, char *text);
 
 void output_open(struct output *output, kr_context *context, const char *path);

@@ -4,26 +4,35 @@
 #include "base/algebra/convert.h"
 #include "base/array.h"
 #include "base/dist/matrix.h"
+#include "base/io/decimal.h"
 #include "base/io/output.h"
 #include "base/io/values.h"
 #include "base/problem.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <string.h>
 
 static const char *field_name(kr_type type)
 {
     return is_complex_type(type) ? "complex" : "real";
 }
 
+/* What the lines of a file are made from. Vectors have only values. */
+struct source {
+    struct decimals decimals;
+    const kr_layout *rows;
+    kr_array row_start, column, value;
+};
+
 /* Ends a line with value `k`. */
-static char *write_value(char *text, kr_array values, int64_t k)
+static char *write_value(const struct source *source, int64_t k, char *text)
 {
-    struct number value = get_value(values, k);
-    int digits = is_single_precision(values.type) ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-    if (is_complex_type(values.type))
-        return text + sprintf(text, "%.*g %.*g\n", digits, value.re, digits, value.im);
-    return text + sprintf(text, "%.*g\n", digits, value.re);
+    struct number value = get_value(source->value, k);
+    bool single_precision = is_single_precision(source->value.type);
+    text = format_real(&source->decimals, value.re, single_precision, text);
+    if (is_complex_type(source->value.type))
+        text = format_real(&source->decimals, value.im, single_precision, stpcpy(text, " "));
+    return stpcpy(text, "\n");
 }
 
 /* ---- Vectors ---- */
@@ -44,7 +53,7 @@ void check_file_vectors(const kr_layout *rows, kr_array vector)
 static char *write_elements(const void *source, int64_t first, int64_t end, char *text)
 {
     for (int64_t k = first; k < end; k++)
-        text = write_value(text, *(const kr_array *)source, k);
+        text = write_value(source, k, text);
     return text;
 }
 
@@ -52,11 +61,13 @@ static void write_vectors(struct output *output, const kr_layout *rows, kr_array
 {
     output_print(output, "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
                  field_name(vectors.type), rows->global_size, vectors.columns);
+    struct source source = {.value.type = vectors.type};
+    decimals_init(&source.decimals, rows->context->c_locale);
     for (int64_t j = 0; j < vectors.columns; j++) {
         struct staged staged =
             stage(context_device(rows->context, BACKEND_CPU), array_column(vectors, j), READ);
-        kr_array column = {staged.vectors.data, .type = vectors.type};
-        output_lines(output, rows->local_size, write_elements, &column);
+        source.value.data = staged.vectors.data;
+        output_lines(output, rows->local_size, write_elements, &source);
         unstage(&staged);
     }
 }
@@ -82,24 +93,17 @@ kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector)
 
 /* ---- Matrices ---- */
 
-enum { ROW_START, COLUMN, VALUE, CSR_ARRAYS };
-
-struct exported_rows {
-    const kr_layout *layout;
-    kr_array arrays[CSR_ARRAYS];
-};
-
-static char *write_entries(const void *source, int64_t first, int64_t end, char *text)
+static char *write_entries(const void *argument, int64_t first, int64_t end, char *text)
 {
-    const struct exported_rows *rows = source;
-    const int64_t *start = rows->arrays[ROW_START].data;
-    int64_t row = search64(start, 0, rows->layout->local_size, first + 1) - 1;
+    const struct source *source = argument;
+    const int64_t *start = source->row_start.data;
+    int64_t row = search64(start, 0, source->rows->local_size, first + 1) - 1;
     for (int64_t k = first; k < end; k++) {
         while (start[row + 1] <= k)
             row++;
-        text += sprintf(text, "%" PRId64 " %" PRId64 " ", layout_number(rows->layout, row),
-                        get_index(rows->arrays[COLUMN], k) + 1);
-        text = write_value(text, rows->arrays[VALUE], k);
+        text = stpcpy(format_count((uint64_t)layout_number(source->rows, row), text), " ");
+        text = stpcpy(format_count((uint64_t)get_index(source->column, k) + 1, text), " ");
+        text = write_value(source, k, text);
     }
     return text;
 }
@@ -108,19 +112,21 @@ static void write_matrix(struct output *output, kr_matrix *matrix)
 {
     kr_matrix_info info = kr_matrix_describe(matrix);
     struct device *host = context_device(matrix->context, BACKEND_CPU);
-    struct exported_rows rows = {matrix->rows,
-                                 {problem_array(host, KR_INT64, info.local_rows + 1),
-                                  problem_array(host, KR_INT64, info.local_nonzeros),
-                                  problem_array(host, info.type, info.local_nonzeros)}};
+    struct source source = {.rows = matrix->rows,
+                            .row_start = problem_array(host, KR_INT64, info.local_rows + 1),
+                            .column = problem_array(host, KR_INT64, info.local_nonzeros),
+                            .value = problem_array(host, info.type, info.local_nonzeros)};
+    decimals_init(&source.decimals, matrix->context->c_locale);
     if (all_well(matrix->context))
-        matrix_export_csr(matrix, rows.arrays, 0);
+        matrix_export_csr(matrix, (kr_array[]){source.row_start, source.column, source.value}, 0);
     output_print(output,
                  "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %" PRId64
                  "\n",
                  field_name(info.type), info.rows, info.columns, info.nonzeros);
-    output_lines(output, info.local_nonzeros, write_entries, &rows);
-    for (int i = 0; i < CSR_ARRAYS; i++)
-        device_release(host, rows.arrays[i].data);
+    output_lines(output, info.local_nonzeros, write_entries, &source);
+    device_release(host, source.row_start.data);
+    device_release(host, source.column.data);
+    device_release(host, source.value.data);
 }
 
 void matrix_write(kr_matrix *matrix, const char *path)

@@ -71,14 +71,34 @@ void kr_array_destroy(kr_context *context, kr_array *array);
 
 typedef struct {
     int64_t global_size, local_size;
-    int64_t first; /* the global index of this rank's first row, from 0 */
+    int64_t first; /* the rows of the ranks before this one */
 } kr_layout_info;
 
 /* This rank owns `local_size` rows, which follow those of the rank before it. */
 kr_status kr_layout_contiguous(kr_context *context, int64_t local_size, kr_layout **layout);
 
+/* This rank owns the rows with these global indices, in this order. They may have gaps, but only
+ * one rank may list each. Every later call takes and reports global indices in this numbering. */
+kr_status kr_layout_from_indices(kr_context *context, kr_array index, const char *options,
+                                 kr_layout **layout);
+
 kr_layout_info kr_layout_describe(const kr_layout *layout);
 void kr_layout_destroy(kr_layout *layout);
+
+/* ---- Halos: values at any list of global indices ---- */
+
+typedef struct kr_halo kr_halo;
+
+/* The list may hold ghosts, this rank's own indices and repeats, in any order. */
+kr_status kr_halo_create(kr_layout *layout, kr_array index, const char *options, kr_halo **halo);
+
+/* listed[k] = the value that the owner of index[k] has in `owned`. Takes integers too. */
+kr_status kr_halo_update(kr_halo *halo, kr_array owned, kr_array listed);
+
+/* Adds listed[k] to that value, in a fixed order. This assembles right-hand sides. */
+kr_status kr_halo_add(kr_halo *halo, kr_array listed, kr_array owned);
+
+void kr_halo_destroy(kr_halo *halo);
 
 /* ---- Matrices ---- */
 
@@ -89,14 +109,38 @@ typedef struct {
     kr_type type;
     kr_memory memory;
     const char *backend;
-    const char *format; /* of this rank's diagonal block */
-    int half_stored;    /* that block is symmetric, and only one triangle of it is kept */
+    const char *format;   /* of this rank's diagonal block */
+    int half_stored;      /* that block is symmetric, and only one triangle of it is kept */
+    const char *messages; /* how halos reach MPI: "none", "host", "staged" or "direct" */
 } kr_matrix_info;
 
 /* Copies this rank's rows. Column indices are global and in any order; duplicates are summed. */
 kr_status kr_matrix_from_csr(kr_layout *rows, kr_layout *columns, kr_array row_start,
                              kr_array column, kr_array value, const char *options,
                              kr_matrix **matrix);
+
+/* Entries in any order and for any rank's rows; duplicates are summed in a fixed order. */
+kr_status kr_matrix_from_triplets(kr_layout *rows, kr_layout *columns, kr_array row,
+                                  kr_array column, kr_array value, const char *options,
+                                  kr_matrix **matrix);
+
+/* The same for elements of one shape. `row` and `column` have a column of indices for each element,
+ * and `value` is one vector of the elements' matrices, each stored by rows. */
+kr_status kr_matrix_from_elements(kr_layout *rows, kr_layout *columns, kr_array row,
+                                  kr_array column, kr_array value, const char *options,
+                                  kr_matrix **matrix);
+
+/* New values, in the order of those that the matrix was made from. If they are refused, the matrix
+ * keeps its old ones. */
+kr_status kr_matrix_set_values(kr_matrix *matrix, kr_array value);
+
+/* Leaves only the diagonal entry in these global rows and, unless symmetric=off, in these columns:
+ * now and after every kr_matrix_set_values. Any rank may list any row. Replaces an earlier list. */
+kr_status kr_matrix_set_dirichlet(kr_matrix *matrix, kr_array index, const char *options);
+
+/* Changes an assembled b so that the solution equals x in the Dirichlet rows. The other entries of
+ * x do not matter. An x with no columns, such as {0}, stands for zeros. */
+kr_status kr_impose_dirichlet(kr_matrix *matrix, kr_array x, kr_array b);
 
 kr_matrix_info kr_matrix_describe(const kr_matrix *matrix);
 void kr_matrix_destroy(kr_matrix *matrix);

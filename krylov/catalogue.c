@@ -1,5 +1,7 @@
 /* Every option table in one list. It lives here because only the solver knows all components. */
 #include "base/algebra/convert.h"
+#include "base/dist/dirichlet.h"
+#include "base/dist/indices.h"
 #include "base/dist/triangle.h"
 #include "base/problem.h"
 #include "krylov/method.h"
@@ -17,6 +19,7 @@ struct entry {
 static const struct entry scopes[] = {
     {"context", .table = backend_option},    {"context", .table = context_options},
     {"matrix", .table = matrix_options},     {"get_csr", .table = export_options},
+    {"indices", .table = index_options},     {"dirichlet", .table = dirichlet_options},
     {"triangle", .table = triangle_options}, {"problem", .table = problem_options},
     {"solver", .table = solver_options},
 };

@@ -136,12 +136,21 @@ int64_t halo_bytes(const struct halo *halo)
         return 0;
     int64_t ghost_size = (halo->staged ? 2 : 1) * halo->room;
     int64_t shared_size = halo->room;
-    if (halo->ghost_index) {
+    if (halo->shared_index) {
         ghost_size += (int64_t)sizeof *halo->ghost_index;
         shared_size += (int64_t)sizeof *halo->shared_index;
     }
     return neighbours_total(&halo->owners) * ghost_size +
            neighbours_total(&halo->readers) * shared_size;
+}
+
+const char *halo_message_path(const struct halo *halo)
+{
+    if (!halo)
+        return "none";
+    if (!is_queued(halo->device))
+        return "host";
+    return halo->staged ? "staged" : "direct";
 }
 
 /* ---- Messages ---- */

@@ -31,6 +31,9 @@ struct halo *halo_connect(struct device *device, kr_type type, struct neighbours
 void halo_destroy(struct halo *halo);
 int64_t halo_bytes(const struct halo *halo);
 
+/* What kr_matrix_info.messages says of a halo, which may be NULL. */
+const char *halo_message_path(const struct halo *halo);
+
 /* Makes room for `columns` vectors, which may move halo->ghosts; one vector always has room.
  * Collective, with a vote if it has to grow. After false, on all ranks, exchange nothing. */
 bool halo_reserve(struct halo *halo, int64_t columns);

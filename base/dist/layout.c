@@ -1,5 +1,7 @@
 #include "base/dist/layout.h"
 
+#include "base/dist/directory.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +28,8 @@ kr_layout *layout_contiguous(kr_context *context, int64_t local_size)
                           .first_of_rank = first,
                           .global_size = first[context->ranks],
                           .local_size = local_size,
-                          .first = first[context->rank]};
+                          .first = first[context->rank],
+                          .index_limit = first[context->ranks]};
     return layout;
 }
 
@@ -49,14 +52,14 @@ int layout_owner(const kr_layout *layout, int64_t global_index)
 
 bool layouts_match(const kr_layout *first, const kr_layout *second)
 {
-    return first->context == second->context &&
+    return first->context == second->context && first->fingerprint == second->fingerprint &&
            memcmp(first->first_of_rank, second->first_of_rank,
                   ((size_t)first->context->ranks + 1) * sizeof(int64_t)) == 0;
 }
 
 int64_t layout_number(const kr_layout *layout, int64_t local_index)
 {
-    return layout->first + local_index + 1;
+    return (layout->index ? layout->index[local_index] : layout->first + local_index) + 1;
 }
 
 int64_t layout_first_number(const kr_layout *layout, int64_t local_index)
@@ -91,7 +94,9 @@ void kr_layout_destroy(kr_layout *layout)
 {
     if (!layout || --layout->references > 0)
         return;
+    directory_destroy(layout);
     kr_context_destroy(layout->context);
+    free(layout->index);
     free(layout->first_of_rank);
     free(layout);
 }

@@ -2,7 +2,7 @@
 #ifndef KR_MATRIX_H
 #define KR_MATRIX_H
 
-#include "base/dist/halo.h"
+#include "base/dist/feed.h"
 #include "base/formats/block.h"
 #include "base/operator.h"
 
@@ -15,6 +15,18 @@ struct kr_matrix {
     int64_t nonzeros;    /* over all ranks */
     int64_t version;     /* rises, on all ranks, whenever the values change */
     struct block *local; /* own rows by own columns: the diagonal block */
+
+    struct feed feed;
+    struct {
+        scalar *given;  /* a copy of values that lie in other memory */
+        scalar *values; /* in the order of the blocks */
+        int64_t *found;
+    } refill; /* workspace for new values, each part kept from its first use */
+    struct dirichlet *dirichlet;
+
+    scalar *modes; /* near-null-space vectors: mode_count contiguous columns, or NULL */
+    int mode_count;
+    int node_size; /* the unknowns of one mesh node, or 0 */
 
     /* The rest is NULL if no rank has a ghost column. */
     struct block *ghost;     /* boundary rows, those with a ghost column, by ghosts */
@@ -43,7 +55,19 @@ struct local_rows {
 kr_matrix *matrix_create(kr_layout *rows, kr_layout *columns, struct device *device, kr_type type,
                          struct local_rows input, int format);
 
+/* The same where input.values reach the pattern through a feed, which it takes over. A row's ghost
+ * columns may then lie anywhere among its own ones. */
+kr_matrix *matrix_create_fed(kr_layout *rows, kr_layout *columns, struct device *device,
+                             kr_type type, struct local_rows input, struct feed feed, int format);
+
 kr_matrix *matrix_retain(kr_matrix *matrix);
+
+/* Takes new values on the device, in the order of those that the matrix was made from, and raises
+ * its version. Refuses NaN and infinity, and then keeps the old ones. Collective, with a vote. */
+void matrix_set_values(kr_matrix *matrix, const scalar *given);
+
+/* The own row of an entry, counting the diagonal block's first and then the ghost block's. */
+int64_t matrix_row_of_entry(const kr_matrix *matrix, int64_t entry);
 
 /* Refuses a matrix whose rows and columns are not laid out alike. `user` names who needs that. */
 bool require_square(const kr_matrix *matrix, const char *user);

@@ -1,59 +1,78 @@
-/* Kernels that split a rank's rows into their own columns and their ghost columns. */
+/* Kernels that split a rank's pattern into its own columns and its ghost columns. */
 #ifndef KR_SPLIT_KERNELS_H
 #define KR_SPLIT_KERNELS_H
 
+#include "base/dist/index_kernels.h"
 #include "base/formats/rows.h"
 
-struct count_own_entries {
+/* An item is a row, or the end. */
+struct start_own_rows {
     struct rows rows;
-    int32_t own_columns;
-    int64_t *own_count, *is_boundary;
+    struct foreign ghost_entries;
+    int64_t *own_start, *is_boundary;
 };
-INDEX_KERNEL(count_own_entries);
+INDEX_KERNEL(start_own_rows);
 
-/* Fills both parts, given own.start and the scan of is_boundary. An item is a row. */
-struct split_entries {
-    struct rows rows, own, ghost;
-    const int64_t *boundary_before;
+/* Given the scan of is_boundary. An item is a row. */
+struct start_boundary_rows {
+    const int64_t *start, *own_start, *boundary_before;
     int32_t *boundary_row;
-    const scalar *value;
-    scalar *own_value, *ghost_value;
+    int64_t *ghost_start;
 };
-TYPED_KERNEL(split_entries);
+INDEX_KERNEL(start_boundary_rows);
+
+/* An item is a CHUNK of entries. */
+struct split_columns {
+    const int32_t *column;
+    int64_t entries;
+    struct foreign ghost_entries;
+    struct rows own, ghost;
+};
+INDEX_KERNEL(split_columns);
 
 #ifdef INDEX_BODIES
 
-BODY void count_own_entries(const struct count_own_entries *a, int64_t row)
+BODY int64_t ghost_entries_before(const struct start_own_rows *a, int64_t row)
 {
-    int64_t split = entry_from(a->rows, row, a->own_columns);
-    a->own_count[row] = split - a->rows.start[row];
-    a->is_boundary[row] = split < a->rows.start[row + 1];
+    int64_t entry = a->rows.start[row];
+    if (entry == a->rows.start[a->rows.count])
+        return a->ghost_entries.count;
+    const int64_t *before = a->ghost_entries.before + entry / CHUNK;
+    return search64(a->ghost_entries.position, before[0], before[1], entry);
 }
-ITEM_SHAPE(count_own_entries);
 
-#endif
-#ifdef TYPED_BODIES
-
-BODY void split_entries(const struct split_entries *a, int64_t row, struct team team)
+BODY void start_own_rows(const struct start_own_rows *a, int64_t row)
 {
-    int64_t begin = a->rows.start[row];
-    int64_t end = a->rows.start[row + 1];
-    int64_t split = begin + row_length(a->own, row);
-    FOR_TEAM (k, begin, split, team) {
-        a->own.column[a->own.start[row] + k - begin] = a->rows.column[k];
-        a->own_value[a->own.start[row] + k - begin] = a->value[k];
-    }
-    int64_t own_so_far = a->own.start[row + 1];
-    FOR_TEAM (k, split, end, team) {
-        a->ghost.column[k - own_so_far] = a->rows.column[k] - a->own.columns;
-        a->ghost_value[k - own_so_far] = a->value[k];
-    }
-    if (split < end && team.lane == 0) {
-        a->boundary_row[a->boundary_before[row]] = (int32_t)row;
-        a->ghost.start[a->boundary_before[row] + 1] = end - own_so_far;
+    int64_t before = ghost_entries_before(a, row);
+    a->own_start[row] = a->rows.start[row] - before;
+    a->is_boundary[row] = row < a->rows.count && before < a->ghost_entries.count &&
+                          a->ghost_entries.position[before] < a->rows.start[row + 1];
+}
+ITEM_SHAPE(start_own_rows);
+
+BODY void start_boundary_rows(const struct start_boundary_rows *a, int64_t row)
+{
+    int64_t boundary = a->boundary_before[row];
+    if (boundary == a->boundary_before[row + 1])
+        return;
+    a->boundary_row[boundary] = (int32_t)row;
+    a->ghost_start[boundary + 1] = a->start[row + 1] - a->own_start[row + 1];
+}
+ITEM_SHAPE(start_boundary_rows);
+
+BODY void split_columns(const struct split_columns *a, int64_t chunk, struct team team)
+{
+    struct parting parting = parting_of(&a->ghost_entries, chunk);
+    int64_t own_entries = a->entries - a->ghost_entries.count;
+    FOR_TEAM (k, chunk * CHUNK, smaller(a->entries, (chunk + 1) * CHUNK), team) {
+        int64_t place = parted_place(&parting, k, own_entries);
+        if (place < own_entries)
+            a->own.column[place] = a->column[k];
+        else
+            a->ghost.column[place - own_entries] = a->column[k] - a->own.columns;
     }
 }
-TEAM_SHAPE(split_entries);
+TEAM_SHAPE(split_columns);
 
 #endif
 #endif

@@ -1,0 +1,10 @@
+/* The kernels that the back ends compile for this folder. */
+#include "base/dist/dirichlet_kernels.h"
+#include "base/dist/feed_kernels.h"
+#include "base/dist/halo_kernels.h"
+#include "base/dist/import_kernels.h"
+#include "base/dist/index_kernels.h"
+#include "base/dist/lookup_kernels.h"
+#include "base/dist/merge_kernels.h"
+#include "base/dist/split_kernels.h"
+#include "base/dist/triplet_kernels.h"

@@ -1,0 +1,131 @@
+/* New values on an old pattern. They are checked on all ranks before any is stored. */
+#include "base/dist/values.h"
+
+#include "base/array.h"
+#include "base/dist/dirichlet.h"
+#include "base/types.h"
+#include "base/vector_kernels.h"
+
+#include <inttypes.h>
+
+int64_t first_not_finite(struct device *device, kr_type type, const scalar *values, int64_t count)
+{
+    int64_t first = NOT_FOUND;
+    int64_t *slot = findings_create(device, 1);
+    run(find_not_finite, device, type, over(count), values, slot);
+    findings_collect(device, slot, 1, &first);
+    return first;
+}
+
+static int64_t *clear_findings(kr_matrix *matrix)
+{
+    if (!matrix->refill.found)
+        matrix->refill.found = device_allocate(matrix->device, 1, sizeof(int64_t));
+    device_set_bytes(matrix->device, matrix->refill.found, NOT_FOUND & 0xff, 1, sizeof(int64_t));
+    return matrix->refill.found;
+}
+
+/* The values in the order of the blocks, with the Dirichlet rows imposed. */
+static const scalar *arrange(kr_matrix *matrix, const scalar *given, int64_t *first_bad)
+{
+    const struct feed *feed = &matrix->feed;
+    bool as_given = feed_is_direct(feed) && !matrix->dirichlet;
+    if (!as_given && !matrix->refill.values)
+        matrix->refill.values =
+            device_allocate(matrix->device, feed->entries, kr_type_size(matrix->type));
+    scalar *values = as_given ? NULL : matrix->refill.values;
+    feed_values(feed, matrix->device, matrix->type, given, values, first_bad);
+    dirichlet_cut(matrix, matrix->dirichlet, values);
+    return as_given ? given : values;
+}
+
+void matrix_store_values(kr_matrix *matrix, const scalar *values)
+{
+    block_set_values(matrix->local, values);
+    if (matrix->ghost)
+        block_set_values(matrix->ghost,
+                         offset_by(values, matrix->type, matrix->local->pattern->entries));
+    matrix->version++;
+    dirichlet_commit(matrix);
+}
+
+/* Returns the number of the first row with a value that is not finite, or NOT_FOUND. In that case,
+ * or after a failure on any rank, nothing is stored. */
+static int64_t take_values(kr_matrix *matrix, const scalar *given)
+{
+    enum { FAILED = -1 };
+    kr_context *context = matrix->context;
+    int64_t *slots = clear_findings(matrix);
+    const scalar *values = arrange(matrix, given, slots);
+    if (values == given)
+        run(find_not_finite, matrix->device, matrix->type, over(matrix->feed.entries), values,
+            slots);
+    int64_t entry = NOT_FOUND;
+    device_download(matrix->device, &entry, slots, 1, sizeof entry);
+    int64_t row = failed(context) ? FAILED : NOT_FOUND;
+    if (!failed(context) && entry != NOT_FOUND)
+        row = layout_number(matrix->rows, matrix_row_of_entry(matrix, entry));
+    reduce_integers(context, &row, 1, MPI_MIN);
+    if (row == NOT_FOUND)
+        matrix_store_values(matrix, values);
+    return row == NOT_FOUND || !all_well(context) ? NOT_FOUND : row;
+}
+
+void matrix_set_values(kr_matrix *matrix, const scalar *given)
+{
+    int64_t row = take_values(matrix, given);
+    if (row != NOT_FOUND)
+        set_error(matrix->context, KR_ERROR_ARGUMENT,
+                  "a new value in row %" PRId64
+                  ", counting from 1, is NaN or infinite; the matrix keeps its old values",
+                  row);
+    all_well(matrix->context);
+}
+
+/* ---- The public call ---- */
+
+static void refuse_values(kr_matrix *matrix, const scalar *given, int64_t row)
+{
+    kr_context *context = matrix->context;
+    int64_t k = first_not_finite(matrix->device, matrix->type, given, matrix->feed.given);
+    if (k != NOT_FOUND)
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "value[%" PRId64 "] is NaN or infinite, and row %" PRId64
+                  ", counting from 1, has such an entry; the matrix keeps its old values",
+                  k, row);
+    if (all_well(context))
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "the sum of the duplicate entries in row %" PRId64
+                  ", counting from 1, overflows; the matrix keeps its old values",
+                  row);
+}
+
+/* Values that lie in other memory go through a buffer that the matrix keeps. */
+static kr_array in_matrix_memory(kr_matrix *matrix, kr_array value)
+{
+    struct device *device = matrix->device;
+    if (failed(matrix->context) || array_is_on_gpu(matrix->context, value) == is_queued(device))
+        return value;
+    if (!matrix->refill.given)
+        matrix->refill.given = device_allocate(device, value.rows, kr_type_size(value.type));
+    kr_array copy = kr_view_as(value.type, matrix->refill.given, value.rows, 1, 1, value.rows);
+    array_copy(matrix->context, value, copy);
+    return copy;
+}
+
+kr_status kr_matrix_set_values(kr_matrix *matrix, kr_array value)
+{
+    if (!matrix)
+        return KR_ERROR_ARGUMENT;
+    kr_context *context = matrix->context;
+    begin_call(context);
+    check_vectors(context, value, "value", matrix->type, matrix->feed.given + matrix->feed.unused,
+                  1, "the number of values that the matrix was made from");
+    value.rows = matrix->feed.given;
+    struct staged staged = stage(matrix->device, in_matrix_memory(matrix, value), READ);
+    int64_t row = take_values(matrix, staged.vectors.data);
+    if (row != NOT_FOUND)
+        refuse_values(matrix, staged.vectors.data, row);
+    unstage(&staged);
+    return end_call(context);
+}

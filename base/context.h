@@ -9,6 +9,10 @@
 
 #include <locale.h>
 
+/* Adds to a string in a buffer of `size` bytes, as far as there is room. */
+void append_text(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 struct failure {
     kr_status status;
     char message[MESSAGE_SIZE];

@@ -34,11 +34,13 @@ bool failure_is_shared(const kr_context *context)
     return context->failure_voted || (context->ranks == 1 && failed(context));
 }
 
-/* Names the rank in a failure that only some ranks met. */
-static void append_rank(struct failure *failure, int rank)
+void append_text(char *text, size_t size, const char *format, ...)
 {
-    size_t length = strlen(failure->message);
-    snprintf(failure->message + length, MESSAGE_SIZE - length, " (rank %d)", rank);
+    size_t length = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, size - length, format, arguments);
+    va_end(arguments);
 }
 
 bool all_well(kr_context *context)
@@ -54,7 +56,7 @@ bool all_well(kr_context *context)
                                  votes[FIRST_FAILED], context->comm));
     context->failure_voted = true;
     if (!votes[ALL_FAILED])
-        append_rank(&context->failure, votes[FIRST_FAILED]);
+        append_text(context->failure.message, MESSAGE_SIZE, " (rank %d)", votes[FIRST_FAILED]);
     return false;
 }
 

@@ -171,22 +171,60 @@ void kr_triangle_destroy(kr_triangle *triangle);
 
 /* ---- Solvers ---- */
 
+/* Sets z = op(F) x on this rank's rows, and returns 0. The views are contiguous vectors in the back
+ * end's memory. op is KR_PLAIN but for method=bicg and transposed solves. */
+typedef int kr_apply(void *user, kr_operation op, kr_array x, kr_array z);
+
+/* Sees the method's estimate of the relative residual after each iteration. Nonzero on any rank
+ * stops the solve. */
+typedef int kr_monitor(void *user, int iteration, double residual);
+
+/* A system in full. Leave zero what does not apply. */
+typedef struct {
+    kr_matrix *matrix;  /* A, or else */
+    kr_apply *multiply; /* A as a function */
+    kr_layout *rows;    /* these two only if there is no matrix of either kind */
+    kr_type type;
+    kr_matrix *prec_matrix; /* to build the preconditioner from, in place of A; or else */
+    kr_apply *precondition; /* an approximate inverse of A */
+    kr_array nullspace;     /* columns that span A's null space */
+    kr_monitor *monitor;
+    void *user; /* for all three callbacks */
+} kr_system;
+
 typedef struct {
     kr_status status;
     int iterations;
     double residual;          /* |b - Ax| / |b|, recomputed from x */
     double weighted_residual; /* the same with each row divided by its largest magnitude */
+    double backward_error;    /* |b - Ax| / (|A| |x| + |b|) */
+    double inconsistency;     /* the part of b in a declared null space, relative to |b| */
+    double condition;         /* CG's estimate, with method.condition=on; or 0 */
     double setup_seconds;     /* all the set-up that this solver has done */
     double solve_seconds;
     const char *method, *prec; /* what ran last */
+    const char
+        *tried; /* what gave way to that and why, or empty; valid until the solver's next call */
 } kr_result;
 
 /* Chooses a method and builds the preconditioner. */
 kr_status kr_solver_create(kr_matrix *matrix, const char *options, kr_solver **solver);
+kr_status kr_solver_create_for(const kr_system *system, const char *options, kr_solver **solver);
 
-/* Solves A x = b. `results` is NULL or has room for one result for each column of b. x is finite
- * whenever the status is not an error. */
+/* Solves A x = b, with the matrix's present values. `results` is NULL or has room for one result
+ * for each column of b. x is finite whenever the status is not an error. */
 kr_status kr_solve(kr_solver *solver, kr_array b, kr_array x, kr_result *results);
+
+/* The same for op(A) x = b. */
+kr_status kr_solve_transposed(kr_solver *solver, kr_operation op, kr_array b, kr_array x,
+                              kr_result *results);
+
+/* Renews the preconditioner now. A solve does that by itself after new values, unless
+ * refresh=manual. */
+kr_status kr_solver_refresh(kr_solver *solver);
+
+/* Every choice and default, and time and memory by phase. Valid until the next such call. Local. */
+const char *kr_solver_describe(kr_solver *solver);
 
 void kr_solver_destroy(kr_solver *solver);
 

@@ -28,7 +28,7 @@ static void start(struct krylov *k)
     krylov_zero(k, b->p);
     krylov_zero(k, b->v);
     device_set_bytes(k->device, b->s, 0, 1, sizeof *b->s);
-    device_copy(k->device, b->shadow, k->r, k->rows, kr_type_size(k->type));
+    krylov_copy(k, k->r, b->shadow);
     run_and_sum(dot, k, &b->s->rho, 1, .w = k->r, .z = k->r);
 }
 
@@ -42,8 +42,7 @@ static void step(struct krylov *k)
     run_on_rows(bicgstab_direction, k, s, krylov_diagonal(k), k->r, b->v, b->p, Mp);
     if (krylov_needs_apply(k))
         apply(k->M, b->p, Mp);
-    apply_dot(k->A, Mp, b->v, b->shadow, &s->shadow_v);
-    sum_over_ranks(k->device, &s->shadow_v, 1);
+    multiply_dot(k, Mp, b->v, b->shadow, &s->shadow_v);
 
     run_on_rows(bicgstab_half_step, k, s, krylov_diagonal(k), b->v, k->r, Mr);
     if (krylov_needs_apply(k))

@@ -45,7 +45,7 @@ TYPED_KERNEL(bicgstab_decide);
 
 BODY wide bicgstab_alpha(const struct bicgstab_scalars *s)
 {
-    return safe_ratio(get_number(&s->rho), get_number(&s->shadow_v));
+    return ratio_of(&s->rho, &s->shadow_v);
 }
 
 /* Zero if the half step has solved the system. */
@@ -107,8 +107,7 @@ BODY void bicgstab_decide(const struct bicgstab_decide *a, int64_t item)
     s->beta = as_number(beta);
     s->omega = as_number(omega);
     s->rho = s->next[1];
-    conclude_step(a->progress, sqrt(s->next[0].re),
-                  is_zero(narrow(beta)) ? STOP_BREAKDOWN : RUNNING);
+    conclude_step(a->progress, sqrt(s->next[0].re), breakdown_if_zero(beta));
 }
 ITEM_SHAPE(bicgstab_decide);
 

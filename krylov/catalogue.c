@@ -5,10 +5,10 @@
 #include "base/dist/triangle.h"
 #include "base/problem.h"
 #include "krylov/method.h"
-#include "krylov/solver.h"
-#include "prec/prec.h"
+#include "krylov/request.h"
 
 #include <stdio.h>
+#include <string.h>
 
 struct entry {
     const char *scope;
@@ -21,7 +21,7 @@ static const struct entry scopes[] = {
     {"matrix", .table = matrix_options},     {"get_csr", .table = export_options},
     {"indices", .table = index_options},     {"dirichlet", .table = dirichlet_options},
     {"triangle", .table = triangle_options}, {"problem", .table = problem_options},
-    {"solver", .table = solver_options},
+    {"solver", .table = solver_options},     {"solver", prec_choice_options, .parent = "prec"},
 };
 
 enum { SCOPE_COUNT = sizeof scopes / sizeof *scopes };
@@ -29,7 +29,7 @@ enum { SCOPE_COUNT = sizeof scopes / sizeof *scopes };
 void tolerate_other_scopes(struct options *options)
 {
     for (int i = 0; i < SCOPE_COUNT; i++)
-        if (scopes[i].table != solver_options)
+        if (strcmp(scopes[i].scope, "solver") != 0)
             options_tolerate(options, scopes[i].table);
 }
 
@@ -50,8 +50,9 @@ static void describe(struct entry entry, const struct option *option, kr_option_
 {
     *info = (kr_option_info){
         .scope = entry.scope, .default_value = option->default_value, .help = option->help};
-    if (entry.parent) {
+    if (entry.choice)
         snprintf(info->applies_to, sizeof info->applies_to, "%s=%s", entry.parent, entry.choice);
+    if (entry.parent) {
         snprintf(info->key, sizeof info->key, "%s.%s", entry.parent, option->key);
     } else {
         snprintf(info->key, sizeof info->key, "%s", option->key);

@@ -5,10 +5,19 @@
 
 struct cg_scalars {
     struct number rho;         /* r'z */
+    struct number overlap;     /* z'q with the last step's q, in the flexible form */
     struct number curvature;   /* p'Ap */
     struct number next[2];     /* r'r and, if M is diagonal, the next rho */
     double rho_old, alpha_old; /* zero before the first step */
     double alpha;              /* of the step that x has yet to take */
+    int steps;                 /* that have been recorded */
+};
+
+enum { CG_MOST_RECORDS = 10000 };
+
+/* What a step adds to the Lanczos matrix. */
+struct cg_record {
+    double alpha, rho;
 };
 
 /* x += alpha p, then p = z + beta p. z is multiplied by the diagonal, if there is one. x takes its
@@ -17,6 +26,7 @@ struct cg_direction {
     const struct cg_scalars *s;
     const scalar *diagonal, *z;
     scalar *p, *x;
+    bool flexible;
 };
 TYPED_KERNEL(cg_direction);
 
@@ -31,6 +41,7 @@ TYPED_KERNEL(cg_residual);
 struct cg_decide {
     struct cg_scalars *s;
     struct progress *progress;
+    struct cg_record *records; /* may be NULL */
 };
 TYPED_KERNEL(cg_decide);
 
@@ -45,16 +56,17 @@ TYPED_KERNEL(cg_catch_up);
 #ifdef TYPED_BODIES
 
 /* The coefficients are real, since A and M are Hermitian. */
-BODY real cg_ratio(double numerator, double denominator)
-{
-    double ratio = denominator != 0 ? numerator / denominator : 0;
-    return isfinite((real)ratio) ? (real)ratio : 0;
-}
-
 BODY void cg_direction(const struct cg_direction *a, struct span *span)
 {
-    real alpha = (real)a->s->alpha;
-    real beta = cg_ratio(a->s->rho.re, a->s->rho_old);
+    const struct cg_scalars *s = a->s;
+    if (s->rho_old == 0) {
+        FOR_EACH_SIMD (i, span)
+            a->p[i] = a->diagonal ? a->diagonal[i] * a->z[i] : a->z[i];
+        return;
+    }
+    real alpha = (real)s->alpha;
+    real beta = a->flexible ? real_ratio(-s->overlap.re, s->curvature.re)
+                            : real_ratio(s->rho.re, s->rho_old);
     FOR_EACH_SIMD (i, span) {
         scalar p = a->p[i];
         scalar x = a->x[i];
@@ -67,7 +79,7 @@ SPAN_SHAPE(cg_direction);
 
 BODY void cg_residual(const struct cg_residual *a, struct span *span)
 {
-    real alpha = cg_ratio(a->s->rho.re, a->s->curvature.re);
+    real alpha = real_ratio(a->s->rho.re, a->s->curvature.re);
     double norm = 0;
     double rho = 0;
     FOR_EACH_SUM (i, span, norm, rho) {
@@ -87,9 +99,13 @@ BODY void cg_decide(const struct cg_decide *a, int64_t item)
 {
     (void)item;
     struct cg_scalars *s = a->s;
-    double alpha = cg_ratio(s->rho.re, s->curvature.re);
+    double alpha = real_ratio(s->rho.re, s->curvature.re);
     bool flipped = s->rho_old != 0 &&
                    ((s->rho.re < 0) != (s->rho_old < 0) || (alpha < 0) != (s->alpha_old < 0));
+    if (a->records && s->steps < CG_MOST_RECORDS && !flipped && alpha != 0) {
+        a->records[s->steps].alpha = alpha;
+        a->records[s->steps++].rho = s->rho.re;
+    }
     s->alpha = s->alpha_old = alpha;
     s->rho_old = s->rho.re;
     s->rho = s->next[1];

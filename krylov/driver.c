@@ -6,18 +6,25 @@
 #include <math.h>
 
 /* A solve is a series of legs. In each the method watches one cheap norm, and after each the driver
- * recomputes the residual and decides how to go on. */
+ * recomputes the residual and decides how to go on. The iterate is the task's own x. */
 struct course {
+    struct observer observer;
     struct driver *driver;
     struct task *task;
     struct krylov *krylov;
-    bool weighted;         /* which norm the method watches */
-    struct norms residual; /* of the trial, relative to b's */
-    double x_size;         /* of the trial, on the same footing as the weighted residual */
-    double r_scale;        /* the method's r is the residual times this */
+    struct quality now;
+    enum { BEST_IS_ZERO, BEST_IS_SAVED, BEST_IS_NOW } best;
+
+    bool weighted;       /* which norm the method watches */
+    double r_scale;      /* the method's r is the residual times this */
+    double own_b_norm;   /* b's norm in the method's units */
+    double miss_per_own; /* turns the method's residual into a miss, roughly */
     struct progress state;
+
     double watched_at_restart, miss_to_beat;
     int stalls; /* restarts that have gained nothing since the last real gain */
+    int patience, last_review;
+    double least_miss, miss_at_review;
 };
 
 enum { MOST_STALLS = 3 };
@@ -31,41 +38,81 @@ static const double LAG = 100;
 static const double GAIN = 0.5, CYCLE_GAIN = 0.999;
 /* The backward error is at rounding level below this many epsilons. */
 static const double ROUNDING_LEVEL = 64;
+/* The reduction asked of a leg that is only to find something out. */
+static const double SHORT_LEG = 1e-2;
+/* An attempt is too slow if it would take this many times its patience to finish. */
+static const double MOST_PATIENCES = 20;
 
-void driver_create(struct driver *driver, const struct scaling *scaling,
-                   const struct method *method, const void *settings, struct linear_operator *M)
+/* ---- The operators ---- */
+
+void driver_create(struct driver *driver, const struct system *system, const struct method *method,
+                   const void *settings)
 {
-    *driver = (struct driver){scaling, matrix_as_operator(scaling->matrix, scaling->scale), .M = M};
-    driver->krylov = krylov_create(method, settings, &driver->A.base, M);
-    if (driver->krylov)
-        driver->trial = krylov_vectors(driver->krylov, 1);
+    *driver = (struct driver){krylov_create(method, settings, system->A), .system = system};
+    if (driver->krylov && system->nullspace && method->needs_adjoint)
+        driver->filter_room = krylov_vectors(driver->krylov, 1);
 }
 
 void driver_destroy(struct driver *driver)
 {
     krylov_destroy(driver->krylov);
-    operator_destroy(driver->M);
     *driver = (struct driver){0};
 }
 
-/* ---- Judging the trial ---- */
-
-static double worse_of(struct norms residual)
+static struct linear_operator *filtered(const struct driver *driver, struct filter *filter,
+                                        enum filter_kind kind, struct linear_operator *inner)
 {
-    return isfinite(residual.plain) && isfinite(residual.weighted)
-               ? fmax(residual.plain, residual.weighted)
-               : INFINITY;
+    const struct system *system = driver->system;
+    *filter = (struct filter){
+        .kind = kind, inner, system->scaling.weight, system->nullspace, driver->filter_room};
+    return filter_operator(filter, system->A);
 }
 
-/* How many times the tolerance the trial's residual is. */
+/* A diagonal M cannot magnify the null space, and is left for the method to fuse. */
+void driver_bind(struct driver *driver, struct linear_operator *M)
+{
+    const struct system *system = driver->system;
+    driver->A = system->A;
+    driver->M = M;
+    if (system->nullspace)
+        driver->A = filtered(driver, &driver->projected_A, PROJECT_AFTER, system->A);
+    if (system->nullspace && M && !M->diagonal)
+        driver->M = filtered(driver, &driver->projected_M, PROJECT_AFTER, M);
+    driver->krylov->M_factor = M ? 1 : 1 / system->scaling.scale;
+    krylov_set_operators(driver->krylov, driver->A, driver->M);
+}
+
+static void choose_operators(struct driver *driver, bool weighted)
+{
+    struct krylov *k = driver->krylov;
+    if (weighted == (k->A != driver->A))
+        return;
+    if (!weighted) {
+        krylov_set_operators(k, driver->A, driver->M);
+        return;
+    }
+    if (!driver->filter_room)
+        driver->filter_room = krylov_vectors(k, 1);
+    all_well(k->device->context);
+    krylov_set_operators(k, filtered(driver, &driver->weighted_A, WEIGH_AFTER, driver->A),
+                         filtered(driver, &driver->weighted_M, UNWEIGH_BEFORE, driver->M));
+}
+
+/* ---- The iterate ---- */
+
 static double miss(const struct course *course)
 {
-    return worse_of(course->residual) / course->task->rtol;
+    return task_miss(course->task, course->now);
+}
+
+static double in_watched_norm(const struct course *course, struct norms norms)
+{
+    return course->weighted ? norms.weighted : norms.plain;
 }
 
 static double watched(const struct course *course)
 {
-    return course->weighted ? course->residual.weighted : course->residual.plain;
+    return in_watched_norm(course, course->now.residual);
 }
 
 static double epsilon(const struct course *course)
@@ -73,162 +120,214 @@ static double epsilon(const struct course *course)
     return type_epsilon(course->krylov->type);
 }
 
-/* The norms of x / scale, relative to b's. */
-static struct norms relative_norms(const struct course *course, const scalar *x, double scale)
-{
-    const struct task *task = course->task;
-    struct norms norms = measure(course->driver->scaling, x, task->b_scale / scale);
-    return (struct norms){norms.plain / task->b_norms.plain,
-                          norms.weighted / task->b_norms.weighted};
-}
-
-static void copy_vector(const struct course *course, scalar *to, const scalar *from)
-{
-    const struct krylov *k = course->krylov;
-    device_copy(k->device, to, from, k->rows, kr_type_size(k->type));
-}
-
-/* Measures the trial and its true residual, which it leaves in the method's x. */
-static void judge(struct course *course)
-{
-    const struct driver *driver = course->driver;
-    const struct task *task = course->task;
-    matrix_multiply(
-        driver->scaling->matrix, KR_PLAIN,
-        &(struct product){kr_real(-1), kr_real(1), driver->trial, task->b, .z = course->krylov->x});
-    course->residual = relative_norms(course, course->krylov->x, 1);
-    course->x_size =
-        measure(driver->scaling, driver->trial, task->b_scale / driver->scaling->scale).plain /
-        task->b_norms.weighted;
-    if (!isfinite(course->x_size))
-        course->residual.plain = INFINITY;
-}
-
-static void return_to_best(struct course *course)
-{
-    copy_vector(course, course->driver->trial, course->task->x);
-    if (course->task->x_is_zero) {
-        copy_vector(course, course->krylov->x, course->task->b);
-        course->residual = (struct norms){1, 1};
-        course->x_size = 0;
-    } else {
-        judge(course);
-    }
-    course->task->residual = course->residual;
-}
-
-/* At the iteration limit the last iterate of a Hermitian method is the best in the norm that it
- * minimises, whatever its residual. */
-static void keep_if_best(struct course *course)
-{
-    struct task *task = course->task;
-    bool last_is_best = course->state.stop == STOP_LIMIT && course->krylov->method->needs_hermitian;
-    if (isfinite(miss(course)) &&
-        (last_is_best || worse_of(course->residual) < worse_of(task->residual))) {
-        copy_vector(course, task->x, course->driver->trial);
-        task->residual = course->residual;
-        task->x_is_zero = false;
-    }
-}
-
 static bool is_at_rounding_level(const struct course *course)
 {
-    return isfinite(miss(course)) &&
-           course->residual.weighted / (course->x_size + 1) <= ROUNDING_LEVEL * epsilon(course);
+    return isfinite(miss(course)) && course->now.residual.weighted / (course->now.x_size + 1) <=
+                                         ROUNDING_LEVEL * epsilon(course);
+}
+
+/* Judges the guess, and drops one so large that its residual overflows. */
+static void judge_guess(struct course *course)
+{
+    struct task *task = course->task;
+    if (!task->x_is_zero)
+        course->now = task_judge(task, course->krylov->x);
+    task->x_is_zero |= !isfinite(worse_of(course->now.residual));
+    if (task->x_is_zero)
+        course->now = task_at_zero(task);
+    course->best = task->x_is_zero ? BEST_IS_ZERO : BEST_IS_NOW;
+    task->best = course->now;
+    if (task->first_residual.plain == 0)
+        task->first_residual = course->now.residual;
+}
+
+/* Adds the method's x to the iterate, and leaves the new residual in its place. */
+static void take_correction(struct course *course)
+{
+    struct driver *driver = course->driver;
+    struct task *task = course->task;
+    struct krylov *k = course->krylov;
+    bool saves = course->best == BEST_IS_NOW;
+    if (saves && !driver->best)
+        driver->best = krylov_vectors(k, 1);
+    if (saves && !failed(k->device->context))
+        course->best = BEST_IS_SAVED;
+    if (task->system->nullspace)
+        nullspace_project(task->system->nullspace, k->x, k->x);
+    run_on_rows(add_correction, k, task->x_is_zero ? NULL : task->x, k->x,
+                task->system->scaling.scale / course->r_scale, task->x,
+                saves ? driver->best : NULL);
+    task->x_is_zero = false;
+    course->now = task_judge(task, k->x);
+}
+
+/* When it is cut short, CG's last iterate is the best in the norm that it minimises, whatever its
+ * residual. */
+static bool is_best(const struct course *course)
+{
+    const struct task *task = course->task;
+    bool cut_short = course->state.stop == STOP_MONITOR ||
+                     (course->state.stop == STOP_LIMIT && task->iterations >= task->maxit);
+    if (!isfinite(miss(course)) || failed(course->krylov->device->context))
+        return false;
+    return miss(course) <= 1 || worse_of(course->now.residual) < worse_of(task->best.residual) ||
+           (cut_short && course->krylov->method->needs_definite && !task->x_exploded);
+}
+
+/* This runs after a failure too, so that x stays finite. */
+static void return_to_best(const struct course *course)
+{
+    const struct krylov *k = course->krylov;
+    size_t bytes = (size_t)k->rows * kr_type_size(k->type);
+    if (course->best == BEST_IS_SAVED && bytes > 0)
+        k->device->backend->copy(k->device, course->task->x, course->driver->best, bytes);
+    course->task->x_is_zero = course->best == BEST_IS_ZERO;
 }
 
 /* ---- Legs ---- */
 
-/* Asks the method to bring its residual from `size` down by `factor`. No leg is asked for more than
- * the precision can give, so that a hopeless tolerance is found out soon. */
-static void aim(struct course *course, double size, double factor)
+/* Only a method that can carry on is stopped for a review. The others restart often. */
+static int next_limit(const struct course *course)
 {
-    course->state = (struct progress){.iterations = course->task->iterations,
-                                      .limit = course->task->maxit,
-                                      .threshold = size * fmax(factor, epsilon(course)),
+    int maxit = course->task->maxit;
+    bool stops = course->patience > 0 && course->krylov->method->updates_residual;
+    return stops ? (int)smaller(maxit, (int64_t)course->last_review + course->patience) : maxit;
+}
+
+/* Asks the method to bring its residual from `size` to `margin` times the goal. No leg is asked for
+ * more than the precision can give, so that a hopeless tolerance is found out soon. A backward
+ * error has no goal until the size of x is known. */
+static void aim(struct course *course, double size, double margin)
+{
+    const struct task *task = course->task;
+    bool explores =
+        is_at_rounding_level(course) ||
+        (task->x_is_zero && task->system->request->settings.criterion == ON_BACKWARD_ERROR);
+    double factor = fmax(margin / miss(course), explores ? SHORT_LEG : epsilon(course));
+    course->miss_per_own = miss(course) / size;
+    course->state = (struct progress){.iterations = task->iterations,
+                                      .threshold = size * factor,
                                       .ceiling = fmax(size, 1) / epsilon(course),
-                                      .residual = size};
+                                      .residual = size,
+                                      .least = size};
 }
 
-static void choose_operators(struct course *course)
-{
-    struct driver *driver = course->driver;
-    if (!course->weighted) {
-        krylov_set_operators(course->krylov, &driver->A.base, driver->M);
-        return;
-    }
-    if (!driver->weighted_M.workspace) {
-        driver->weighted_A = weigh_matrix(driver->scaling, &driver->A.base);
-        driver->weighted_M =
-            weigh_preconditioner(driver->scaling, driver->M, krylov_vectors(course->krylov, 1));
-    }
-    krylov_set_operators(course->krylov, &driver->weighted_A.base, &driver->weighted_M.base);
-}
-
-/* Starts the method afresh from the true residual. `margin` aims below the tolerance. */
+/* Starts the method afresh from the true residual. */
 static void restart(struct course *course, double margin)
 {
     struct krylov *k = course->krylov;
     const struct task *task = course->task;
-    double size =
-        watched(course) * (course->weighted ? task->b_norms.weighted : task->b_norms.plain);
-    course->r_scale = normalizer(size / task->b_scale);
-    choose_operators(course);
-    run_on_rows(weigh, k, k->x, course->weighted ? course->driver->scaling->weight : NULL, false,
-                course->r_scale, k->r);
-    krylov_zero(k, k->x);
+    double b_norm = in_watched_norm(course, task->b_norms);
+    course->r_scale = normalizer(watched(course) * b_norm / task->b_scale);
+    course->own_b_norm = b_norm * (course->r_scale / task->b_scale);
+    choose_operators(course->driver, course->weighted);
+    run_on_rows(weigh, k, task->x_is_zero ? task->b : k->x,
+                course->weighted ? task->system->scaling.weight : NULL, false, course->r_scale,
+                k->r);
     k->method->start(k);
-    aim(course, size * (course->r_scale / task->b_scale), margin / miss(course));
+    aim(course, watched(course) * course->own_b_norm, margin);
     course->watched_at_restart = watched(course);
 }
 
-static void carry_on(struct course *course)
+static bool monitor_wants_stop(struct observer *observer, const struct progress *state)
 {
-    krylov_zero(course->krylov, course->krylov->x);
-    aim(course, course->state.residual, GAIN / miss(course));
+    const struct course *course = (const struct course *)observer;
+    const struct request *request = course->task->system->request;
+    int64_t stop = 0;
+    if (request->system.monitor && !failed(request->context)) {
+        struct suspension suspension;
+        suspend_call(request->context, &suspension);
+        stop = request->system.monitor(request->system.user, state->iterations,
+                                       state->residual / course->own_b_norm) != 0;
+        resume_call(request->context, &suspension, "monitor", 0);
+    }
+    reduce_integers(request->context, &stop, 1, MPI_MAX);
+    return stop;
 }
 
 static void run_leg(struct course *course)
 {
     struct krylov *k = course->krylov;
     struct task *task = course->task;
-    course->state = krylov_iterate(k, course->state);
-    task->iterations = course->state.iterations;
-    run_on_rows(add_correction, k, k->x, course->driver->scaling->scale / course->r_scale,
-                course->driver->trial);
-    judge(course);
-    task->x_exploded |= !isless(course->x_size * epsilon(course), 1e-3);
-    keep_if_best(course);
+    krylov_zero(k, k->x);
+    course->state.limit = next_limit(course);
+    course->state = krylov_iterate(k, course->state,
+                                   task->system->request->monitored ? &course->observer : NULL);
+    task->iterations = (int)larger(task->iterations, course->state.iterations);
+    if (k->method->condition)
+        task->condition = fmax(task->condition, k->method->condition(k));
+    take_correction(course);
+    task->x_exploded |= !isless(course->now.x_size * epsilon(course), 1e-3);
+    course->least_miss =
+        fmin(course->least_miss, fmin(miss(course), course->state.least * course->miss_per_own));
+    if (is_best(course)) {
+        course->best = BEST_IS_NOW;
+        task->best = course->now;
+    }
 }
 
 /* ---- Deciding how to go on ---- */
 
-/* A method that minimises its residual cannot see rows that the norm it watches hardly counts. CG
- * is not such a method: a scaling of the rows is its preconditioner's business. */
-static bool should_change_norm(const struct course *course, bool stalled)
+/* Once in each span of patience: whether, at the rate of that span, the end is out of reach. */
+static bool is_too_slow(struct course *course)
 {
-    return !course->krylov->method->needs_hermitian &&
-           (stalled || watched(course) <= course->task->rtol) &&
-           worse_of(course->residual) > LAG * watched(course);
+    const struct task *task = course->task;
+    int span = task->iterations - course->last_review;
+    if (course->patience == 0 || span < course->patience)
+        return false;
+    double rate = log(course->miss_at_review / course->least_miss) / span;
+    double allowed = fmin(task->maxit - task->iterations, MOST_PATIENCES * course->patience);
+    course->last_review = task->iterations;
+    course->miss_at_review = course->least_miss;
+    return rate * allowed < log(course->least_miss);
+}
+
+/* Whether the norm that is watched has done what it can, and the other is far behind. */
+static bool other_norm_lags(const struct course *course, bool stalled)
+{
+    double own_miss =
+        watched(course) / in_watched_norm(course, task_goal(course->task, course->now));
+    return (stalled || own_miss <= 1) && miss(course) > LAG * own_miss;
+}
+
+/* A method cannot see rows that the norm it watches hardly counts. Most then change to the other
+ * norm. A Hermitian one cannot, so it is rid of the rounding errors of the rows that are done. */
+static void uncover_rows(struct course *course)
+{
+    struct krylov *k = course->krylov;
+    const struct scaling *scaling = &course->task->system->scaling;
+    if (!k->method->needs_hermitian) {
+        course->weighted = !course->weighted;
+    } else if (!is_at_rounding_level(course)) {
+        run_on_rows(drop_settled_rows, k, scaling->weight, course->task->x,
+                    ROUNDING_LEVEL / 4 * epsilon(course) / scaling->scale, k->x);
+        course->now.residual = task_relative_norms(course->task, k->x, 1);
+    }
 }
 
 /* Whether the method's own residual is still true in each norm that fails, so that only its
  * threshold was too loose. A restart would throw away what it has learnt. */
 static bool can_carry_on(const struct course *course)
 {
-    if (course->state.stop != STOP_THRESHOLD || !course->krylov->method->updates_residual ||
-        course->weighted || course->state.residual == 0 || should_change_norm(course, false))
+    const struct method *method = course->krylov->method;
+    if (course->state.stop != STOP_THRESHOLD || !method->updates_residual || course->weighted ||
+        course->state.residual == 0 || (!method->needs_hermitian && other_norm_lags(course, false)))
         return false;
-    struct norms own = relative_norms(course, course->krylov->r, course->r_scale);
-    double rtol = course->task->rtol;
-    return course->residual.plain <= fmax(rtol, DRIFT * own.plain) &&
-           course->residual.weighted <= fmax(rtol, DRIFT * own.weighted);
+    struct norms own = task_relative_norms(course->task, course->krylov->r, course->r_scale);
+    struct norms goal = task_goal(course->task, course->now);
+    return course->now.residual.plain <= fmax(goal.plain, DRIFT * own.plain) &&
+           course->now.residual.weighted <= fmax(goal.weighted, DRIFT * own.weighted);
+}
+
+static bool has_gained(const struct course *course)
+{
+    return miss(course) < GAIN * course->miss_to_beat;
 }
 
 /* Counts a stall if the legs since the last restart have gained nothing. */
 static bool has_stalled(struct course *course)
 {
-    if (miss(course) < GAIN * course->miss_to_beat) {
+    if (has_gained(course)) {
         course->miss_to_beat = miss(course);
         course->stalls = 0;
         return false;
@@ -241,7 +340,7 @@ static bool has_stalled(struct course *course)
 
 static kr_status reason_for_giving_up(const struct course *course)
 {
-    if (is_at_rounding_level(course) && worse_of(course->task->residual) < sqrt(GAIN) &&
+    if (is_at_rounding_level(course) && worse_of(course->task->best.residual) < sqrt(GAIN) &&
         !course->task->x_exploded)
         return KR_PRECISION_LIMIT;
     switch (course->state.stop) {
@@ -255,42 +354,47 @@ static kr_status reason_for_giving_up(const struct course *course)
     }
 }
 
-/* Sets up the next leg, or returns why there is none. */
+/* Sets up the next leg, or returns why there is none. Rounding can make a recurrence that has done
+ * its work look indefinite, so that is believed only if nothing was gained. */
 static kr_status go_on(struct course *course)
 {
     enum stop stop = course->state.stop;
-    if (stop == STOP_INDEFINITE || stop == STOP_DIVERGED || !isfinite(miss(course)))
+    if (stop == STOP_MONITOR)
+        return KR_STOPPED;
+    bool gained = has_gained(course) || watched(course) < GAIN * course->watched_at_restart;
+    if (!isfinite(miss(course)) || ((stop == STOP_INDEFINITE || stop == STOP_DIVERGED) && !gained))
         return reason_for_giving_up(course);
     if (course->task->iterations >= course->task->maxit)
         return KR_ITERATION_LIMIT;
+    if (is_too_slow(course))
+        return reason_for_giving_up(course);
+    if (stop == STOP_LIMIT)
+        return KR_OK;
     if (can_carry_on(course)) {
-        carry_on(course);
+        aim(course, course->state.residual, GAIN);
         return KR_OK;
     }
     bool stalled = has_stalled(course);
     if (course->stalls >= MOST_STALLS)
         return reason_for_giving_up(course);
-    course->weighted ^= should_change_norm(course, stalled);
+    if (other_norm_lags(course, stalled))
+        uncover_rows(course);
     restart(course, stop == STOP_CYCLE ? 1 : GAIN);
     return KR_OK;
 }
 
-kr_status driver_solve(struct driver *driver, struct task *task)
+kr_status driver_solve(struct driver *driver, struct task *task, int patience)
 {
-    kr_context *context = driver->scaling->matrix->context;
-    struct course course = {driver, task, .krylov = driver->krylov};
-    return_to_best(&course);
-    if (!all_well(context) || miss(&course) <= 1)
+    kr_context *context = driver->krylov->device->context;
+    struct course course = {
+        {monitor_wants_stop},           driver, task, driver->krylov, .patience = patience,
+        .last_review = task->iterations};
+    judge_guess(&course);
+    if (failure_is_shared(context) || miss(&course) <= 1)
         return KR_OK;
-    if (!isfinite(miss(&course))) {
-        /* The guess is so large that its residual overflows. */
-        krylov_zero(course.krylov, task->x);
-        task->x_is_zero = true;
-        return_to_best(&course);
-    }
     if (task->iterations >= task->maxit)
         return KR_ITERATION_LIMIT;
-    course.miss_to_beat = miss(&course);
+    course.miss_to_beat = course.least_miss = course.miss_at_review = miss(&course);
     restart(&course, 1);
     kr_status status = KR_OK;
     while (status == KR_OK) {
@@ -299,5 +403,6 @@ kr_status driver_solve(struct driver *driver, struct task *task)
             break;
         status = go_on(&course);
     }
+    return_to_best(&course);
     return status;
 }

@@ -1,13 +1,18 @@
-/* The table of methods, their workspace, and the loop that steps them. */
+/* The table of methods, their workspace, and the operations that they share. */
 #include "krylov/method.h"
 
 #include "base/context.h"
+#include "base/types.h"
+#include "base/vector_kernels.h"
 
 #include <stdlib.h>
 
 const struct method *method_at(int index)
 {
-    static const struct method *const all[] = {&cg_method, &bicgstab_method, &gmres_method};
+    static const struct method *const all[] = {
+        &cg_method,       &fcg_method,       &pipecg_method, &minres_method,
+        &bicgstab_method, &bicgstabl_method, &bicg_method,   &cgs_method,
+        &gmres_method,    &fgmres_method,    &gcr_method,    &richardson_method};
     return index < (int)(sizeof all / sizeof *all) ? all[index] : NULL;
 }
 
@@ -52,33 +57,23 @@ scalar *krylov_vectors(struct krylov *krylov, int64_t count)
     return allocate(krylov, count * krylov_pitch(krylov), kr_type_size(krylov->type));
 }
 
-void krylov_zero(const struct krylov *krylov, scalar *vector)
+scalar *krylov_vector(const struct krylov *krylov, scalar *vectors, int64_t j)
 {
-    device_set_bytes(krylov->device, vector, 0, krylov->rows, kr_type_size(krylov->type));
-}
-
-const scalar *krylov_diagonal(const struct krylov *krylov)
-{
-    return krylov->M ? krylov->M->diagonal : NULL;
-}
-
-bool krylov_needs_apply(const struct krylov *krylov)
-{
-    return krylov->M && !krylov->M->diagonal;
+    return offset_by(vectors, krylov->type, j * krylov_pitch(krylov));
 }
 
 struct krylov *krylov_create(const struct method *method, const void *settings,
-                             struct linear_operator *A, struct linear_operator *M)
+                             struct linear_operator *A)
 {
     kr_context *context = A->device->context;
     struct krylov *krylov = host_allocate(context, 1, method->size);
     if (!krylov)
         return NULL;
-    *krylov = (struct krylov){method, A->device, A->type, A->rows, .A = A, .M = M};
-    krylov->x = krylov_vectors(krylov, 1);
-    krylov->r = krylov_vectors(krylov, 1);
-    krylov->progress = krylov_scalars(krylov, 1, sizeof *krylov->progress);
+    *krylov = (struct krylov){method, A->device, A->type, A->rows, .A = A, .M_factor = 1};
     method->prepare(krylov, settings);
+    krylov->x = krylov_vectors(krylov, 1);
+    krylov->r = krylov->r ? krylov->r : krylov_vectors(krylov, 1);
+    krylov->progress = krylov_scalars(krylov, 1, sizeof *krylov->progress);
     if (!failed(context))
         return krylov;
     krylov_destroy(krylov);
@@ -88,10 +83,9 @@ struct krylov *krylov_create(const struct method *method, const void *settings,
 void krylov_set_operators(struct krylov *krylov, struct linear_operator *A,
                           struct linear_operator *M)
 {
-    if (krylov->graph && (A != krylov->A || M != krylov->M)) {
+    if (krylov->graph)
         krylov->device->backend->forget(krylov->device, krylov->graph);
-        krylov->graph = NULL;
-    }
+    krylov->graph = NULL;
     krylov->A = A;
     krylov->M = M;
 }
@@ -110,65 +104,54 @@ void krylov_destroy(struct krylov *krylov)
     free(krylov);
 }
 
-/* ---- The loop ---- */
+/* ---- Operations ---- */
 
-/* Enough steps to hide the cost of launching a batch, and few to waste once the method stops. */
-static void enqueue_batch(void *argument)
+void krylov_zero(const struct krylov *krylov, scalar *vector)
 {
-    enum { SMALL_ROWS = 500000, SMALL_BATCH = 4 };
-    struct krylov *krylov = argument;
-    for (int step = 0; step < (krylov->rows < SMALL_ROWS ? SMALL_BATCH : 1); step++)
-        krylov->method->step(krylov);
+    device_set_bytes(krylov->device, vector, 0, krylov->rows, kr_type_size(krylov->type));
 }
 
-/* Replays a recorded batch of steps. The host reads the state after one batch while the next runs,
- * so the device never waits for it. */
-static struct progress iterate_from_graph(struct krylov *krylov)
+void krylov_copy(const struct krylov *krylov, const scalar *from, scalar *to)
 {
-    struct device *device = krylov->device;
-    struct progress *polled = device->mailbox;
-    _Static_assert(2 * sizeof *polled <= MAILBOX_BYTES, "the mailbox holds two states");
-    if (!krylov->graph)
-        krylov->graph = device->backend->record(device, enqueue_batch, krylov);
-    for (int batch = 0; !failed(device->context); batch++) {
-        int current = batch % 2;
-        device->backend->replay(device, krylov->graph);
-        device_copy(device, &polled[current], krylov->progress, 1, sizeof *polled);
-        device_mark(device, MARK_EVEN_BATCH + current);
-        if (batch == 0)
-            continue;
-        device_wait(device, MARK_EVEN_BATCH + !current);
-        if (polled[!current].stop != RUNNING)
-            return polled[!current];
-    }
-    return (struct progress){0};
+    device_copy(krylov->device, to, from, krylov->rows, kr_type_size(krylov->type));
 }
 
-/* Every rank has the same sums, and so stops at the same step. A rank that has failed goes on to
- * the next sum, which tells the others. */
-static struct progress iterate_step_by_step(struct krylov *krylov)
+const scalar *krylov_diagonal(const struct krylov *krylov)
 {
-    kr_context *context = krylov->device->context;
-    struct progress state = {0};
-    while (state.stop == RUNNING && !failure_is_shared(context)) {
-        krylov->method->step(krylov);
-        device_download(krylov->device, &state, krylov->progress, 1, sizeof state);
-    }
-    return state;
+    return krylov->M ? krylov->M->diagonal : NULL;
 }
 
-struct progress krylov_iterate(struct krylov *krylov, struct progress from)
+bool krylov_needs_apply(const struct krylov *krylov)
 {
-    struct device *device = krylov->device;
-    device_upload(device, krylov->progress, &from, 1, sizeof from);
-    if (!all_well(device->context))
-        return from;
-    const int *outer_skip = device->skip;
-    device->skip = &krylov->progress->stop;
-    bool can_record = is_queued(device) && device->context->ranks == 1;
-    struct progress state = can_record ? iterate_from_graph(krylov) : iterate_step_by_step(krylov);
-    device->skip = outer_skip;
-    if (krylov->method->finish)
-        krylov->method->finish(krylov);
-    return state;
+    return krylov->M && !krylov->M->diagonal;
+}
+
+bool krylov_needs_host(const struct krylov *krylov)
+{
+    return krylov->A->needs_host || (krylov->M && krylov->M->needs_host);
+}
+
+scalar *precondition(const struct krylov *krylov, scalar *x, scalar *room)
+{
+    if (!krylov->M)
+        return x;
+    apply(krylov->M, x, room);
+    return room;
+}
+
+scalar *precondition_dot(const struct krylov *krylov, scalar *x, scalar *room, struct number *sum)
+{
+    if (krylov->M)
+        apply_dot(krylov->M, x, room, x, sum);
+    else
+        run_summing(dot, krylov, sum, .w = x, .z = x);
+    sum_over_ranks(krylov->device, sum, 1);
+    return krylov->M ? room : x;
+}
+
+void multiply_dot(const struct krylov *krylov, const scalar *x, scalar *z, const scalar *w,
+                  struct number *sum)
+{
+    apply_dot(krylov->A, x, z, w, sum);
+    sum_over_ranks(krylov->device, sum, 1);
 }

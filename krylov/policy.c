@@ -1,91 +1,97 @@
 #include "krylov/policy.h"
 
-#include "base/types.h"
-#include "krylov/policy_kernels.h"
+#include <string.h>
 
-#include <math.h>
+/* Which systems a rung of the ladder is for. */
+enum { DEFINITE = 1, ON_CPU = 2 };
 
-/* ---- Looking at the matrix ---- */
-
-static bool diagonal_has_one_sign(const struct scaling *scaling, scalar *workspace)
-{
-    kr_matrix *matrix = scaling->matrix;
-    struct number counts[2];
-    block_diagonal(matrix->local, workspace);
-    run(count_signs, matrix->device, matrix->type,
-        summing(over(matrix->rows->local_size), scaling->sums), workspace);
-    download_sums(matrix->device, scaling->sums, 2, counts);
-    return fmax(counts[0].re, counts[1].re) == (double)matrix->rows->global_size;
-}
-
-/* Compares v'Au with the conjugate of u'Av for two random vectors. Unlike a comparison of entries,
- * this passes a matrix that assembly has left unsymmetric by rounding, and needs no transpose. */
-static bool is_nearly_hermitian(const struct scaling *scaling, scalar *u, scalar *v,
-                                scalar *product)
-{
-    const double rounding_errors = 32;
-    kr_matrix *matrix = scaling->matrix;
-    struct matrix_operator A = matrix_as_operator(matrix, scaling->scale);
-    struct launch rows = over(matrix->rows->local_size);
-    run(fill_probe, matrix->device, matrix->type, rows, matrix->rows->first, 0, scaling->weight, u);
-    run(fill_probe, matrix->device, matrix->type, rows, matrix->rows->first, 1, scaling->weight, v);
-    apply_dot(&A.base, u, product, v, &scaling->sums[0]);
-    apply_dot(&A.base, v, product, u, &scaling->sums[1]);
-    struct number sums[2];
-    download_sums(matrix->device, scaling->sums, 2, sums);
-    return islessequal(hypot(sums[0].re - sums[1].re, sums[0].im + sums[1].im),
-                       rounding_errors * type_epsilon(matrix->type) *
-                           sqrt((double)matrix->rows->global_size));
-}
-
-static bool may_be_definite(const struct scaling *scaling)
-{
-    const kr_matrix *matrix = scaling->matrix;
-    int64_t pitch = pitch_for(matrix->rows->local_size);
-    scalar *vectors = device_allocate(matrix->device, 3 * pitch, kr_type_size(matrix->type));
-    bool definite = diagonal_has_one_sign(scaling, vectors) &&
-                    is_nearly_hermitian(scaling, vectors, offset_by(vectors, matrix->type, pitch),
-                                        offset_by(vectors, matrix->type, 2 * pitch));
-    device_release(matrix->device, vectors);
-    return definite;
-}
-
-/* ---- The plan ---- */
-
-static void add(struct plan *plan, struct attempt chosen, const struct method *method,
-                const struct preconditioner *prec)
-{
-    struct attempt attempt = {chosen.method ? chosen.method : method,
-                              chosen.prec ? chosen.prec : prec};
-    for (int i = 0; i < plan->count; i++)
-        if (plan->attempt[i].method == attempt.method && plan->attempt[i].prec == attempt.prec)
-            return;
-    plan->attempt[plan->count++] = attempt;
-}
-
-struct plan make_plan(const struct scaling *scaling, struct attempt chosen)
-{
-    struct plan plan = {0};
+static const struct rung {
+    unsigned needs;
+    const struct method *method;
+    const char *method_preset;
+    const struct preconditioner *prec;
+    const char *prec_preset;
+    int patience;
+} ladder[] = {
     /* On a GPU, a sweep in the natural order costs more than the iterations that it saves. */
-    bool sweeps_are_slow = is_queued(scaling->matrix->device);
-    if (chosen.method && chosen.prec) {
-        add(&plan, chosen, NULL, NULL);
-        return plan;
+    {DEFINITE | ON_CPU, &cg_method, NULL, &ic_preconditioner, NULL, 2000},
+    {DEFINITE, &cg_method, NULL, &jacobi_preconditioner, NULL, 2000},
+    {0, &bicgstab_method, NULL, &ilu_preconditioner, NULL, 500},
+    {0, &gmres_method, NULL, &ilu_preconditioner, NULL, 300},
+    {0, &bicgstab_method, NULL, &jacobi_preconditioner, NULL, 1000},
+    {0, &gmres_method, NULL, &no_preconditioner, NULL, 300},
+};
+
+_Static_assert(sizeof ladder / sizeof *ladder <= MOST_ATTEMPTS, "a plan can hold the ladder");
+
+bool same_preconditioner(const struct attempt *first, const struct attempt *second)
+{
+    const char *presets[] = {first->prec.preset, second->prec.preset};
+    return first->prec.index == second->prec.index &&
+           strcmp(presets[0] ? presets[0] : "", presets[1] ? presets[1] : "") == 0;
+}
+
+static struct attempt attempt_for(const struct request *request, const struct rung *rung)
+{
+    const struct solver_settings *settings = &request->settings;
+    bool can_build = request->system.prec_matrix && !request->system.precondition;
+    struct attempt attempt = {rung->method, rung->method_preset, settings->prec, rung->patience};
+    if (settings->method != AUTOMATIC) {
+        attempt.method = method_at(settings->method);
+        attempt.method_preset = NULL;
     }
-    if ((chosen.method && chosen.method->needs_hermitian) || may_be_definite(scaling)) {
-        if (!sweeps_are_slow)
-            add(&plan, chosen, &cg_method, &ic_preconditioner);
-        add(&plan, chosen, &cg_method, &jacobi_preconditioner);
+    if (settings->prec.index == AUTOMATIC) {
+        attempt.prec = can_build ? prec_choose(rung->prec, rung->prec_preset)
+                                 : prec_choose(&no_preconditioner, NULL);
+        attempt.prec.precision = settings->prec.precision;
     }
-    add(&plan, chosen, &bicgstab_method, &ilu_preconditioner);
-    add(&plan, chosen, &gmres_method, &ilu_preconditioner);
-    add(&plan, chosen, &bicgstab_method, &jacobi_preconditioner);
-    add(&plan, chosen, &gmres_method, &no_preconditioner);
+    return attempt;
+}
+
+static bool is_in_plan(const struct plan *plan, const struct attempt *attempt)
+{
+    for (int i = 0; i < plan->count; i++)
+        if (plan->attempt[i].method == attempt->method &&
+            !plan->attempt[i].method_preset == !attempt->method_preset &&
+            same_preconditioner(&plan->attempt[i], attempt))
+            return true;
+    return false;
+}
+
+struct plan make_plan(const struct request *request, struct traits traits)
+{
+    /* A method for Hermitian matrices often does well on one that nearly is, so it gets a try. */
+    enum { PATIENCE_IF_NOT_HERMITIAN = 100 };
+    int method = request->settings.method;
+    bool needs_hermitian = method != AUTOMATIC && method_at(method)->needs_hermitian;
+    bool definite =
+        needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign);
+    unsigned has = (definite ? DEFINITE : 0) | (is_queued(request->device) ? 0 : ON_CPU);
+    struct plan plan = {0};
+    for (const struct rung *rung = ladder; rung < ladder + sizeof ladder / sizeof *ladder; rung++) {
+        struct attempt attempt = attempt_for(request, rung);
+        bool suits =
+            !needs_hermitian || (rung->needs & DEFINITE) || rung->prec == &no_preconditioner;
+        if ((rung->needs & ~has) == 0 && suits && !is_in_plan(&plan, &attempt))
+            plan.attempt[plan.count++] = attempt;
+    }
+    if (needs_hermitian && !traits.hermitian) {
+        plan.count = 1;
+        plan.attempt[0].patience = PATIENCE_IF_NOT_HERMITIAN;
+    } else {
+        plan.attempt[plan.count - 1].patience = 0;
+    }
     return plan;
+}
+
+const struct method *flexible_form(const struct method *method)
+{
+    return method->needs_definite ? &fcg_method : &fgmres_method;
 }
 
 bool is_worth_another_attempt(kr_status status)
 {
     return status == KR_STAGNATED || status == KR_DIVERGED || status == KR_BREAKDOWN ||
-           status == KR_INDEFINITE;
+           status == KR_INDEFINITE || status == KR_ERROR_PIVOT || status == KR_ERROR_MEMORY ||
+           status == KR_ERROR_OPTION;
 }

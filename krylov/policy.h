@@ -3,25 +3,31 @@
 #define KR_POLICY_H
 
 #include "krylov/method.h"
-#include "krylov/scaling.h"
-#include "prec/prec.h"
+#include "krylov/traits.h"
 
 struct attempt {
     const struct method *method;
-    const struct preconditioner *prec;
+    const char *method_preset; /* the library's own words for it, or NULL */
+    struct prec_choice prec;
+    int patience; /* see driver_solve */
 };
 
-enum { MOST_ATTEMPTS = 8 };
+enum { MOST_ATTEMPTS = 12 };
 
 struct plan {
     int count;
     struct attempt attempt[MOST_ATTEMPTS];
 };
 
-/* The parts of `chosen` that are not NULL are in every attempt. Collective. */
-struct plan make_plan(const struct scaling *scaling, struct attempt chosen);
+/* What the user has chosen is in every attempt. */
+struct plan make_plan(const struct request *request, struct traits traits);
 
-/* Whether another attempt might succeed where one ended like this. */
+bool same_preconditioner(const struct attempt *first, const struct attempt *second);
+
+/* What method=auto takes in place of `method` if the preconditioner varies. */
+const struct method *flexible_form(const struct method *method);
+
+/* Whether another attempt might succeed where one ended like this, in its set-up or its solve. */
 bool is_worth_another_attempt(kr_status status);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KR_POLICY_KERNELS_H
 #define KR_POLICY_KERNELS_H
 
-#include "base/kernel.h"
+#include "base/formats/rows.h"
 
 /* Fills x with values in (-1, 1) that depend only on the seed and the global row, each times the
  * root of its row's weight. */
@@ -14,11 +14,15 @@ struct fill_probe {
 };
 TYPED_KERNEL(fill_probe);
 
-/* Counts the diagonal entries whose real part is positive, and those where it is negative. */
-struct count_signs {
-    const scalar *diagonal;
+enum { SAMPLED_ROWS, POSITIVE_ROWS, NEGATIVE_ROWS, SURVEY_COUNTS };
+
+/* Counts rows by their diagonal entry. Each item takes one row out of `stride`. */
+struct survey_rows {
+    struct rows rows;
+    const scalar *value;
+    int64_t stride;
 };
-TYPED_KERNEL(count_signs);
+TYPED_KERNEL(survey_rows);
 
 #ifdef TYPED_BODIES
 
@@ -30,18 +34,21 @@ BODY void fill_probe(const struct fill_probe *a, int64_t i)
 }
 ITEM_SHAPE(fill_probe);
 
-BODY void count_signs(const struct count_signs *a, struct span *span)
+BODY void survey_rows(const struct survey_rows *a, struct span *span)
 {
-    double positive = 0;
-    double negative = 0;
-    FOR_EACH_SUM (i, span, positive, negative) {
-        positive += real_part(a->diagonal[i]) > 0;
-        negative += real_part(a->diagonal[i]) < 0;
+    double count[SURVEY_COUNTS] = {0};
+    FOR_EACH (item, span) {
+        int64_t row = item * a->stride + (int64_t)(scramble((uint64_t)item) % (uint64_t)a->stride);
+        int64_t entry = entry_at(a->rows, row, row);
+        real diagonal = entry == NO_ENTRY ? 0 : real_part(a->value[entry]);
+        count[SAMPLED_ROWS]++;
+        count[POSITIVE_ROWS] += diagonal > 0;
+        count[NEGATIVE_ROWS] += diagonal < 0;
     }
-    contribute(span, 0, real_number(positive));
-    contribute(span, 1, real_number(negative));
+    for (int i = 0; i < SURVEY_COUNTS; i++)
+        contribute(span, i, real_number(count[i]));
 }
-SPAN_SHAPE(count_signs);
+SPAN_SHAPE(survey_rows);
 
 #endif
 #endif

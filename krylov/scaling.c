@@ -1,15 +1,32 @@
 #include "krylov/scaling.h"
 
+#include "base/context.h"
+#include "base/operator.h"
 #include "base/types.h"
 #include "krylov/scaling_kernels.h"
 
+#include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-static struct launch over_own_rows(const struct scaling *scaling)
+struct scaling scaling_create(struct device *device, kr_type type, int64_t rows)
 {
-    return over(scaling->matrix->rows->local_size);
+    struct scaling scaling = {device, type, rows, .scale = 1};
+    scaling.sums = device_allocate(device, SCALING_SUMS, sizeof *scaling.sums);
+    scaling.keys = device_allocate(device, 2, sizeof *scaling.keys);
+    return scaling;
 }
+
+void scaling_destroy(struct scaling *scaling)
+{
+    device_release(scaling->device, scaling->weight);
+    device_release(scaling->device, scaling->sums);
+    device_release(scaling->device, scaling->keys);
+    *scaling = (struct scaling){0};
+}
+
+/* ---- Keys and exponents ---- */
 
 static double from_key(int64_t key)
 {
@@ -18,16 +35,15 @@ static double from_key(int64_t key)
     return value;
 }
 
-static void reset_keys(const struct scaling *scaling, int64_t first, int64_t second)
+static void reset_keys(const struct scaling *scaling)
 {
-    device_upload(scaling->matrix->device, scaling->keys, (int64_t[]){first, second}, 2,
-                  sizeof(int64_t));
+    device_set_bytes(scaling->device, scaling->keys, 0, 2, sizeof *scaling->keys);
 }
 
 static void largest_keys(const struct scaling *scaling, int64_t keys[2])
 {
-    device_download(scaling->matrix->device, keys, scaling->keys, 2, sizeof *keys);
-    reduce_integers(scaling->matrix->context, keys, 2, MPI_MAX);
+    device_download(scaling->device, keys, scaling->keys, 2, sizeof *keys);
+    reduce_integers(scaling->device->context, keys, 2, MPI_MAX);
 }
 
 static int exponent_of(double size)
@@ -43,124 +59,102 @@ double normalizer(double size)
     return ldexp(1, -exponent_of(size));
 }
 
-struct scaling scaling_create(kr_matrix *matrix)
+/* ---- Weights ---- */
+
+static void set_weights(struct scaling *scaling, real *row_maxima, double least, double most,
+                        double empty, double preferred)
 {
-    enum { MOST_SINGLE_EXPONENT = 120 };
-    struct device *device = matrix->device;
-    struct scaling scaling = {matrix, 1, matrix_row_maxima(matrix),
-                              device_allocate(device, 2, sizeof(struct number)),
-                              device_allocate(device, 2, sizeof(int64_t))};
-    int64_t keys[2];
-    reset_keys(&scaling, 0, -INT64_MAX);
-    run(find_extreme_rows, device, matrix->type, over_own_rows(&scaling), scaling.weight,
-        scaling.keys);
-    largest_keys(&scaling, keys);
-    int most = exponent_of(from_key(keys[0]));
-    int least = exponent_of(from_key(-keys[1]));
-    int64_t middle = least + (most - least) / 2;
-    if (is_single_precision(matrix->type))
+    enum { MOST_SINGLE_EXPONENT = 120, NEAR = 12 };
+    int64_t middle = exponent_of(least) + (exponent_of(most) - exponent_of(least)) / 2;
+    if (is_single_precision(scaling->type))
         middle = larger(-MOST_SINGLE_EXPONENT, smaller(MOST_SINGLE_EXPONENT, middle));
-    scaling.scale = ldexp(1, (int)-middle);
-    run(make_weights, device, matrix->type, over_own_rows(&scaling), scaling.weight, scaling.scale);
-    return scaling;
+    bool will_do = preferred != 0 && imaxabs(middle + exponent_of(preferred)) <= NEAR;
+    scaling->scale = will_do ? preferred : ldexp(1, (int)-middle);
+    scaling->largest = scaling->scale * most;
+    device_release(scaling->device, scaling->weight);
+    scaling->weight = row_maxima;
+    run(make_weights, scaling->device, scaling->type, over(scaling->rows), scaling->weight,
+        scaling->scale, empty);
 }
 
-void scaling_destroy(struct scaling *scaling)
+void scale_by_rows(struct scaling *scaling, real *row_maxima, double preferred)
 {
-    if (!scaling->matrix)
-        return;
-    device_release(scaling->matrix->device, scaling->weight);
-    device_release(scaling->matrix->device, scaling->sums);
-    device_release(scaling->matrix->device, scaling->keys);
-    *scaling = (struct scaling){0};
+    int64_t keys[2];
+    reset_keys(scaling);
+    run(find_extreme_rows, scaling->device, scaling->type, over(scaling->rows), row_maxima,
+        scaling->keys);
+    largest_keys(scaling, keys);
+    set_weights(scaling, row_maxima, from_key(INT64_MAX - keys[1]), from_key(keys[0]), 1,
+                preferred);
 }
+
+void scale_by_size(struct scaling *scaling, double size, double preferred)
+{
+    real *empty_rows =
+        device_zeros(scaling->device, scaling->rows, kr_type_size(real_type(scaling->type)));
+    set_weights(scaling, empty_rows, size, size, size, preferred);
+}
+
+/* ---- Norms ---- */
 
 static struct norms largest_elements(const struct scaling *scaling, const scalar *x, double scale)
 {
     int64_t keys[2];
-    reset_keys(scaling, 0, 0);
-    run(find_largest, scaling->matrix->device, scaling->matrix->type, over_own_rows(scaling), x,
-        scaling->weight, scale, scaling->keys);
+    reset_keys(scaling);
+    run(find_largest, scaling->device, scaling->type, over(scaling->rows), x, scaling->weight,
+        scale, scaling->keys);
     largest_keys(scaling, keys);
     return (struct norms){from_key(keys[0]), from_key(keys[1])};
 }
 
-double largest_element(const struct scaling *scaling, const scalar *x)
+static struct norms norms_of(const struct scaling *scaling, struct sum_squares what, double *y_norm)
 {
-    return largest_elements(scaling, x, 1).plain;
-}
-
-static struct norms norms_with(const struct scaling *scaling, const scalar *x, double scale,
-                               struct norms factor)
-{
-    struct device *device = scaling->matrix->device;
-    struct number squares[2];
-    run(sum_squares, device, scaling->matrix->type, summing(over_own_rows(scaling), scaling->sums),
-        x, scaling->weight, scale, {factor.plain, factor.weighted});
-    download_sums(device, scaling->sums, 2, squares);
-    return (struct norms){sqrt(squares[0].re) / factor.plain,
-                          sqrt(squares[1].re) / factor.weighted};
+    struct number squares[SCALING_SUMS];
+    dispatch(scaling->device, sum_squares_launchers, scaling->type,
+             summing(over(scaling->rows), scaling->sums), &what);
+    download_sums(scaling->device, scaling->sums, SCALING_SUMS, squares);
+    if (y_norm)
+        *y_norm = sqrt(squares[2].re);
+    return (struct norms){sqrt(squares[0].re) / what.factor[0],
+                          sqrt(squares[1].re) / what.factor[1]};
 }
 
 /* Whether no square that matters can have overflowed or underflowed. */
-static bool is_safe(double norm)
+static bool are_safe(struct norms norms)
 {
-    return isgreater(norm, 1e-140) && isless(norm, 1e150);
+    return isgreater(norms.plain, 1e-140) && isless(norms.plain, 1e150) &&
+           isgreater(norms.weighted, 1e-140) && isless(norms.weighted, 1e150);
+}
+
+struct norms measure_with(const struct scaling *scaling, const scalar *x, double scale,
+                          const scalar *y, double y_scale, double *y_norm)
+{
+    struct norms norms = norms_of(
+        scaling, (struct sum_squares){x, scaling->weight, scale, {1, 1}, y, y_scale}, y_norm);
+    if (are_safe(norms))
+        return norms;
+    struct norms largest = largest_elements(scaling, x, scale);
+    return norms_of(
+        scaling,
+        (struct sum_squares){x, scaling->weight, scale,
+                             .factor = {normalizer(largest.plain), normalizer(largest.weighted)}},
+        NULL);
 }
 
 struct norms measure(const struct scaling *scaling, const scalar *x, double scale)
 {
-    struct norms norms = norms_with(scaling, x, scale, (struct norms){1, 1});
-    if (is_safe(norms.plain) && is_safe(norms.weighted))
-        return norms;
-    struct norms largest = largest_elements(scaling, x, scale);
-    return norms_with(scaling, x, scale,
-                      (struct norms){normalizer(largest.plain), normalizer(largest.weighted)});
+    return measure_with(scaling, x, scale, NULL, 0, NULL);
 }
 
-/* ---- Weighted operators, for one plain column ---- */
-
-static bool apply_then_weigh(struct linear_operator *base, const struct application *application)
+struct norms measure_at_own_scale(const struct scaling *scaling, const scalar *x, double *scale)
 {
-    struct weighted_operator *self = (struct weighted_operator *)base;
-    scalar *z = application->z.data;
-    apply(self->inner, application->x.data, z);
-    run(weigh, base->device, base->type, over(base->rows), z, self->weight, false, 1, z);
-    return false;
-}
-
-static bool unweigh_then_apply(struct linear_operator *base, const struct application *application)
-{
-    struct weighted_operator *self = (struct weighted_operator *)base;
-    scalar *z = application->z.data;
-    run(weigh, base->device, base->type, over(base->rows), application->x.data, self->weight, true,
-        1, self->inner ? self->workspace : z);
-    if (self->inner)
-        apply(self->inner, self->workspace, z);
-    return false;
-}
-
-static struct weighted_operator weighted(const struct operator_class *kind,
-                                         const struct scaling *scaling,
-                                         struct linear_operator *inner, scalar *workspace)
-{
-    const kr_matrix *matrix = scaling->matrix;
-    return (struct weighted_operator){
-        {kind, matrix->device, matrix->type, matrix->rows->local_size, NULL},
-        inner,
-        scaling->weight,
-        workspace};
-}
-
-struct weighted_operator weigh_matrix(const struct scaling *scaling, struct linear_operator *A)
-{
-    static const struct operator_class kind = {.apply = apply_then_weigh};
-    return weighted(&kind, scaling, A, NULL);
-}
-
-struct weighted_operator weigh_preconditioner(const struct scaling *scaling,
-                                              struct linear_operator *M, scalar *workspace)
-{
-    static const struct operator_class kind = {.apply = unweigh_then_apply};
-    return weighted(&kind, scaling, M, workspace);
+    double first = 1;
+    struct norms norms =
+        norms_of(scaling, (struct sum_squares){x, scaling->weight, 1, .factor = {1, 1}}, NULL);
+    if (!are_safe(norms)) {
+        first = normalizer(largest_elements(scaling, x, 1).plain);
+        norms = measure(scaling, x, first);
+    }
+    *scale = normalizer(fmin(norms.plain / first, DBL_MAX));
+    return (struct norms){norms.plain * (*scale / first), norms.weighted * (*scale / first)};
 }

@@ -4,26 +4,29 @@
 
 #include "base/kernel.h"
 
-/* Finds the magnitude keys of the largest row maximum, and the negated one of the least nonzero. */
+/* Finds the magnitude keys of the largest row maximum and, taken from INT64_MAX, of the least
+ * nonzero one. */
 struct find_extreme_rows {
     const real *largest;
     int64_t *keys;
 };
 TYPED_KERNEL(find_extreme_rows);
 
-/* Turns each row's largest magnitude d into the weight 1 / (scale d). */
+/* Turns each row's largest magnitude d into the weight 1 / (scale d). An empty row has `empty`. */
 struct make_weights {
     real *weight;
-    double scale;
+    double scale, empty;
 };
 TYPED_KERNEL(make_weights);
 
-/* Sums the squares of factor[0] x and of factor[1] weight x, x being multiplied by `scale` first.
- */
+/* Sums the squares of factor[0] x and of factor[1] weight x, x being multiplied by `scale` first;
+ * and, third, those of y_scale y, if there is a y. */
 struct sum_squares {
     const scalar *x;
     const real *weight;
     double scale, factor[2];
+    const scalar *y;
+    double y_scale;
 };
 TYPED_KERNEL(sum_squares);
 
@@ -46,13 +49,23 @@ struct weigh {
 };
 TYPED_KERNEL(weigh);
 
-/* x += factor correction */
+/* z = x + factor correction, where no x stands for zero. z may be either of them. x is also copied
+ * to `saved`, if there is one. */
 struct add_correction {
-    const scalar *correction;
+    const scalar *x, *correction;
     double factor;
-    scalar *x;
+    scalar *z, *saved;
 };
 TYPED_KERNEL(add_correction);
+
+/* Sets r to zero in the rows where |weight r| <= tolerance |x|. */
+struct drop_settled_rows {
+    const real *weight;
+    const scalar *x;
+    double tolerance;
+    scalar *r;
+};
+TYPED_KERNEL(drop_settled_rows);
 
 #ifdef TYPED_BODIES
 
@@ -66,13 +79,13 @@ BODY void find_extreme_rows(const struct find_extreme_rows *a, struct span *span
         least = smaller(least, key ? key : INT64_MAX);
     }
     note_largest_of_all(a->keys, most);
-    note_largest_of_all(a->keys + 1, -least);
+    note_largest_of_all(a->keys + 1, INT64_MAX - least);
 }
 SPAN_SHAPE(find_extreme_rows);
 
 BODY void make_weights(const struct make_weights *a, int64_t i)
 {
-    double weight = 1 / (a->scale * (a->weight[i] > 0 ? a->weight[i] : 1));
+    double weight = 1 / (a->scale * (a->weight[i] > 0 ? a->weight[i] : a->empty));
     a->weight[i] = weight < REAL_MAX ? (real)weight : REAL_MAX;
 }
 ITEM_SHAPE(make_weights);
@@ -81,13 +94,16 @@ BODY void sum_squares(const struct sum_squares *a, struct span *span)
 {
     double plain = 0;
     double weighted = 0;
-    FOR_EACH_SUM (i, span, plain, weighted) {
+    double of_y = 0;
+    FOR_EACH_SUM (i, span, plain, weighted, of_y) {
         wide x = a->scale * widen(a->x[i]);
         plain += wide_square(a->factor[0] * x);
-        weighted += a->weight ? wide_square(a->factor[1] * ((double)a->weight[i] * x)) : 0;
+        weighted += wide_square(a->factor[1] * ((double)a->weight[i] * x));
+        of_y += a->y ? wide_square(a->y_scale * widen(a->y[i])) : 0;
     }
     contribute(span, 0, real_number(plain));
     contribute(span, 1, real_number(weighted));
+    contribute(span, 2, real_number(of_y));
 }
 SPAN_SHAPE(sum_squares);
 
@@ -98,7 +114,7 @@ BODY void find_largest(const struct find_largest *a, struct span *span)
     FOR_EACH (i, span) {
         wide x = a->scale * widen(a->x[i]);
         plain = larger(plain, size_key(x));
-        weighted = larger(weighted, a->weight ? size_key((double)a->weight[i] * x) : 0);
+        weighted = larger(weighted, size_key((double)a->weight[i] * x));
     }
     note_largest_of_all(a->keys, plain);
     note_largest_of_all(a->keys + 1, weighted);
@@ -116,10 +132,21 @@ SPAN_SHAPE(weigh);
 
 BODY void add_correction(const struct add_correction *a, struct span *span)
 {
-    FOR_EACH_SIMD (i, span)
-        a->x[i] += narrow(a->factor * widen(a->correction[i]));
+    FOR_EACH_SIMD (i, span) {
+        scalar x = a->x ? a->x[i] : ZERO;
+        a->z[i] = x + narrow(a->factor * widen(a->correction[i]));
+        if (a->saved)
+            a->saved[i] = x;
+    }
 }
 SPAN_SHAPE(add_correction);
+
+BODY void drop_settled_rows(const struct drop_settled_rows *a, int64_t i)
+{
+    if ((double)a->weight[i] * magnitude(a->r[i]) <= a->tolerance * magnitude(a->x[i]))
+        a->r[i] = ZERO;
+}
+ITEM_SHAPE(drop_settled_rows);
 
 #endif
 #endif

@@ -1,126 +1,41 @@
-/* The solver object: its options, its plan of attempts, and the public solve. */
-#include "krylov/solver.h"
-
+/* The public calls on a solver. */
 #include "base/array.h"
+#include "base/formats/block_kernels.h"
 #include "base/types.h"
-#include "base/vector_kernels.h"
-#include "krylov/driver.h"
-#include "krylov/policy.h"
+#include "krylov/engine.h"
+#include "krylov/report.h"
 #include "krylov/verdict.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
-struct solver_settings {
-    int method, prec, maxit, guess_given;
-    double rtol;
-};
-
-const struct option solver_options[] = {
-    {"method", OPTION_CHOICE, offsetof(struct solver_settings, method), "auto",
-     .name_of = method_name, .help = "the Krylov method"},
-    {"prec", OPTION_CHOICE, offsetof(struct solver_settings, prec), "auto",
-     .name_of = preconditioner_name, .help = "the preconditioner"},
-    {"rtol", OPTION_REAL, offsetof(struct solver_settings, rtol), "auto", 1e-100, 1,
-     .help = "the relative residual to reach; auto is 1e-8, or 1e-4 in single precision"},
-    {"maxit", OPTION_INTEGER, offsetof(struct solver_settings, maxit), "10000", 0, 1e9,
-     .help = "the most iterations for one right-hand side"},
-    {"guess", OPTION_CHOICE, offsetof(struct solver_settings, guess_given), "zero",
-     .choices = "zero|given", .help = "given starts from the x that is passed",
-     .describes_input = true},
-    {0}};
-
 struct kr_solver {
-    kr_matrix *matrix;
-    struct solver_settings settings;
-    struct attempt chosen; /* by the user */
-    union settings method_settings, prec_settings;
-    struct scaling scaling;
-    struct plan plan;
-    int attempt; /* that the driver is built for, if it has a method */
-    struct driver driver;
-    double setup_seconds;
+    struct request request;
+    struct engine plain, adjoint; /* the second is set up when it is first used */
+    scalar *conjugate_b;          /* likewise */
+    bool busy;
+    int solves; /* calls so far */
+    char *description;
 };
 
 /* ---- Set-up ---- */
 
-static void read_settings(kr_solver *solver, kr_context *context, const char *text)
+static kr_status create(const char *call, const kr_system *system, const char *options,
+                        kr_solver **solver)
 {
-    struct solver_settings *settings = &solver->settings;
-    struct options options = options_parse(context, text);
-    options_read(&options, "", solver_options, settings);
-    if (settings->method != AUTOMATIC) {
-        solver->chosen.method = method_at(settings->method);
-        options_read(&options, "method.", solver->chosen.method->options, &solver->method_settings);
-    }
-    if (settings->prec != AUTOMATIC) {
-        solver->chosen.prec = preconditioner_at(settings->prec);
-        options_read(&options, "prec.", solver->chosen.prec->options, &solver->prec_settings);
-    }
-    tolerate_other_scopes(&options);
-    options_finish(&options);
-}
-
-/* Builds the driver for the first attempt from `first` on whose preconditioner exists. */
-static void build_attempt(kr_solver *solver, int first)
-{
-    kr_matrix *matrix = solver->matrix;
-    kr_context *context = matrix->context;
-    driver_destroy(&solver->driver);
-    for (solver->attempt = first;; solver->attempt++) {
-        struct attempt attempt = solver->plan.attempt[solver->attempt];
-        if (!solver->chosen.method)
-            options_default(context, attempt.method->options, &solver->method_settings);
-        if (!solver->chosen.prec)
-            options_default(context, attempt.prec->options, &solver->prec_settings);
-        struct linear_operator *M = attempt.prec->create(
-            (struct prec_input){matrix, solver->scaling.scale}, &solver->prec_settings);
-        if (context->failure.status == KR_ERROR_PIVOT && solver->attempt + 1 < solver->plan.count) {
-            clear_error(context);
-            continue;
-        }
-        driver_create(&solver->driver, &solver->scaling, attempt.method, &solver->method_settings,
-                      M);
-        if (!all_well(context))
-            driver_destroy(&solver->driver);
-        return;
-    }
-}
-
-static void set_up(kr_solver *solver)
-{
-    kr_matrix *matrix = solver->matrix;
-    double started = MPI_Wtime();
-    if (solver->settings.rtol == AUTOMATIC)
-        solver->settings.rtol = is_single_precision(matrix->type) ? 1e-4 : 1e-8;
-    block_hold_values(matrix->local);
-    solver->scaling = scaling_create(matrix);
-    solver->plan = make_plan(&solver->scaling, solver->chosen);
-    if (all_well(matrix->context))
-        build_attempt(solver, 0);
-    block_drop_values(matrix->local);
-    device_synchronize(matrix->device);
-    solver->setup_seconds = MPI_Wtime() - started;
-}
-
-kr_status kr_solver_create(kr_matrix *matrix, const char *options, kr_solver **solver)
-{
+    kr_context *context = context_of_system(system);
     if (solver)
         *solver = NULL;
-    if (!matrix)
+    if (!context)
         return KR_ERROR_ARGUMENT;
-    kr_context *context = matrix->context;
-    begin_call(context);
+    begin_named_call(context, call);
     require_argument(context, solver, "solver");
-    kr_solver configured = {0};
-    read_settings(&configured, context, options);
-    require_square(matrix, "a solver");
     kr_solver *created = host_allocate(context, 1, sizeof *created);
     if (all_well(context) && created) {
-        *created = configured;
-        created->matrix = matrix_retain(matrix);
-        set_up(created);
+        request_create(&created->request, system, options);
+        created->plain.system = (struct system){.request = &created->request};
+        created->adjoint.system = (struct system){&created->request, .adjoint = true};
+        if (all_well(context))
+            engine_prepare(&created->plain, false);
     }
     if (all_well(context) && solver)
         *solver = created;
@@ -129,142 +44,172 @@ kr_status kr_solver_create(kr_matrix *matrix, const char *options, kr_solver **s
     return end_local_call(context);
 }
 
+kr_status kr_solver_create(kr_matrix *matrix, const char *options, kr_solver **solver)
+{
+    return create(__func__, &(kr_system){.matrix = matrix}, options, solver);
+}
+
+kr_status kr_solver_create_for(const kr_system *system, const char *options, kr_solver **solver)
+{
+    return create(__func__, system, options, solver);
+}
+
 void kr_solver_destroy(kr_solver *solver)
 {
     if (!solver)
         return;
-    driver_destroy(&solver->driver);
-    scaling_destroy(&solver->scaling);
-    kr_matrix_destroy(solver->matrix);
+    if (solver->request.context) {
+        engine_destroy(&solver->adjoint);
+        engine_destroy(&solver->plain);
+        device_release(solver->request.device, solver->conjugate_b);
+        request_destroy(&solver->request);
+    }
+    free(solver->description);
     free(solver);
+}
+
+static void require_idle(const kr_solver *solver)
+{
+    if (solver->busy)
+        set_error(solver->request.context, KR_ERROR_ARGUMENT,
+                  "a callback cannot use the solver that calls it; make another");
+}
+
+kr_status kr_solver_refresh(kr_solver *solver)
+{
+    if (!solver)
+        return KR_ERROR_ARGUMENT;
+    kr_context *context = solver->request.context;
+    begin_call(context);
+    require_idle(solver);
+    if (all_well(context)) {
+        solver->busy = true;
+        solver->adjoint.analysed = false;
+        engine_prepare(&solver->plain, true);
+        solver->busy = false;
+    }
+    return end_call(context);
+}
+
+const char *kr_solver_describe(kr_solver *solver)
+{
+    if (!solver)
+        return "";
+    free(solver->description);
+    solver->description = describe_engines(&solver->plain, &solver->adjoint);
+    return solver->description ? solver->description : "";
 }
 
 /* ---- Solving ---- */
 
-/* The size of a vector's largest element. Refuses one that is not finite. Collective. */
-static double checked_size(const kr_solver *solver, const scalar *vector, const char *name)
+static bool check_operands(const kr_solver *solver, kr_operation op, kr_array b, kr_array x)
 {
-    kr_matrix *matrix = solver->matrix;
-    double size = largest_element(&solver->scaling, vector);
-    if (isfinite(size))
-        return size;
-    int64_t row = NOT_FOUND;
-    int64_t *slot = findings_create(matrix->device, 1);
-    run(find_not_finite, matrix->device, matrix->type, over(matrix->rows->local_size), vector,
-        slot);
-    findings_collect(matrix->device, slot, 1, &row);
-    set_error(matrix->context, KR_ERROR_ARGUMENT,
-              "%s is NaN or infinite in row %" PRId64 ", counting from 1", name,
-              layout_first_number(matrix->rows, row));
-    return 0;
-}
-
-/* Fills in the rest of a task, and returns whether there is anything to solve. */
-static bool prepare_task(const kr_solver *solver, struct task *task)
-{
-    kr_matrix *matrix = solver->matrix;
-    double b_size = checked_size(solver, task->b, "b");
-    task->x_is_zero = !solver->settings.guess_given ||
-                      checked_size(solver, task->x, "the guess") == 0 || b_size == 0;
-    if (!all_well(matrix->context))
-        return false;
-    if (task->x_is_zero)
-        device_set_bytes(matrix->device, task->x, 0, matrix->rows->local_size,
-                         kr_type_size(matrix->type));
-    task->b_scale = normalizer(b_size);
-    task->b_norms = measure(&solver->scaling, task->b, task->b_scale);
-    return b_size > 0;
-}
-
-static void change_attempt(kr_solver *solver, int attempt)
-{
-    double started = MPI_Wtime();
-    build_attempt(solver, attempt);
-    device_synchronize(solver->matrix->device);
-    solver->setup_seconds += MPI_Wtime() - started;
-}
-
-/* Goes through the plan from the attempt that last worked, or from the top if none did. */
-static kr_status follow_plan(kr_solver *solver, struct task *task)
-{
-    kr_context *context = solver->matrix->context;
-    if (!solver->driver.krylov)
-        change_attempt(solver, 0);
-    while (all_well(context)) {
-        kr_status status = driver_solve(&solver->driver, task);
-        if (!is_worth_another_attempt(status) || solver->plan.count == 1)
-            return status;
-        if (solver->attempt + 1 == solver->plan.count) {
-            driver_destroy(&solver->driver);
-            return status;
-        }
-        change_attempt(solver, solver->attempt + 1);
-    }
-    return context->failure.status;
-}
-
-static kr_result solve_task(kr_solver *solver, struct task *task)
-{
-    kr_matrix *matrix = solver->matrix;
-    double started = MPI_Wtime() - solver->setup_seconds;
-    kr_status status = prepare_task(solver, task) ? follow_plan(solver, task) : KR_OK;
-    device_synchronize(matrix->device);
-    struct attempt attempt = solver->plan.attempt[solver->attempt];
-    return (kr_result){.status =
-                           all_well(matrix->context) ? status : matrix->context->failure.status,
-                       .iterations = task->iterations,
-                       .residual = task->residual.plain,
-                       .weighted_residual = task->residual.weighted,
-                       .setup_seconds = solver->setup_seconds,
-                       .solve_seconds = MPI_Wtime() - solver->setup_seconds - started,
-                       .method = attempt.method->name,
-                       .prec = attempt.prec->name};
-}
-
-static bool check_system(const kr_matrix *matrix, kr_array b, kr_array x)
-{
-    kr_context *context = matrix->context;
-    int64_t rows = matrix->rows->local_size;
-    check_vectors(context, b, "b", matrix->type, rows, b.columns, "the matrix's local row count");
-    check_vectors(context, x, "x", matrix->type, rows, b.columns, "the matrix's local row count");
+    kr_context *context = solver->request.context;
+    const kr_system *system = &solver->request.system;
+    int64_t rows = system->rows->local_size;
+    require_idle(solver);
+    if ((unsigned)op > KR_CONJUGATE_TRANSPOSE)
+        set_error(context, KR_ERROR_ARGUMENT, "op is not a kr_operation");
+    check_vectors(context, b, "b", system->type, rows, b.columns, "the matrix's local row count");
+    check_vectors(context, x, "x", system->type, rows, b.columns, "the matrix's local row count");
     if (!failed(context) && arrays_overlap(b, x))
         set_error(context, KR_ERROR_ARGUMENT, "b and x overlap; the solve needs b until its end");
-    if (!same_on_all_ranks(context, b.columns) && all_well(context))
-        set_error(context, KR_ERROR_ARGUMENT, "the number of columns of b differs between ranks");
-    return all_well(context);
+    int64_t shape = failed(context) ? -1 : b.columns * (KR_CONJUGATE_TRANSPOSE + 1) + op;
+    if (!same_on_all_ranks(context, shape) && all_well(context))
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "op or the number of columns of b differs between ranks");
+    return !failed(context);
+}
+
+static void conjugate_vector(const struct request *request, scalar *x)
+{
+    run(conjugate_values, request->device, request->system.type,
+        over(request->system.rows->local_size), x);
+}
+
+/* The transposed system is the conjugate of the adjoint one. */
+static kr_result solve_conjugated(kr_solver *solver, const scalar *b, scalar *x, bool *x_exploded)
+{
+    const struct request *request = &solver->request;
+    if (!solver->conjugate_b)
+        solver->conjugate_b = system_vectors(&solver->adjoint.system, 1);
+    device_copy(request->device, solver->conjugate_b, b, request->system.rows->local_size,
+                kr_type_size(request->system.type));
+    conjugate_vector(request, solver->conjugate_b);
+    if (request->settings.guess_given)
+        conjugate_vector(request, x);
+    kr_result result = engine_solve(&solver->adjoint, solver->conjugate_b, x, x_exploded);
+    conjugate_vector(request, x);
+    return result;
+}
+
+static kr_result no_result(const kr_context *context)
+{
+    return (kr_result){context->failure.status, .method = "", .prec = "", .tried = ""};
+}
+
+static kr_result solve_column(kr_solver *solver, kr_operation op, kr_array b, kr_array x,
+                              bool *x_exploded)
+{
+    const struct request *request = &solver->request;
+    struct engine *engine = op == KR_PLAIN ? &solver->plain : &solver->adjoint;
+    if (failure_is_shared(request->context) || !engine_prepare(engine, false))
+        return no_result(request->context);
+    struct staged bs = stage(request->device, b, READ);
+    struct staged xs =
+        stage(request->device, x, request->settings.guess_given ? READ | WRITE : WRITE);
+    kr_result result = op == KR_TRANSPOSE && is_complex_type(b.type)
+                           ? solve_conjugated(solver, bs.vectors.data, xs.vectors.data, x_exploded)
+                           : engine_solve(engine, bs.vectors.data, xs.vectors.data, x_exploded);
+    unstage(&xs);
+    unstage(&bs);
+    return result;
+}
+
+static void solve_columns(kr_solver *solver, kr_operation op, kr_array b, kr_array x,
+                          kr_result *results)
+{
+    kr_context *context = solver->request.context;
+    struct failure first_miss = {KR_OK};
+    for (int64_t j = 0; j < b.columns; j++) {
+        bool x_exploded = false;
+        kr_result result =
+            solve_column(solver, op, array_column(b, j), array_column(x, j), &x_exploded);
+        if (results)
+            results[j] = result;
+        if (result.status > KR_OK && first_miss.status == KR_OK)
+            first_miss =
+                explain_result(&solver->request, &result, x_exploded, b.columns > 1 ? j + 1 : 0);
+    }
+    if (all_well(context))
+        context->failure = first_miss;
+}
+
+static kr_status solve(const char *call, kr_solver *solver, kr_operation op, kr_array b, kr_array x,
+                       kr_result *results)
+{
+    if (!solver)
+        return KR_ERROR_ARGUMENT;
+    kr_context *context = solver->request.context;
+    begin_named_call(context, call);
+    if (check_operands(solver, op, b, x) &&
+        dump_system(&solver->request, op, b, x, ++solver->solves)) {
+        solver->busy = true;
+        solve_columns(solver, op, b, x, results);
+        solver->busy = false;
+    } else if (results && b.columns > 0) {
+        results[0] = no_result(context);
+    }
+    return end_local_call(context);
 }
 
 kr_status kr_solve(kr_solver *solver, kr_array b, kr_array x, kr_result *results)
 {
-    if (!solver)
-        return KR_ERROR_ARGUMENT;
-    kr_matrix *matrix = solver->matrix;
-    kr_context *context = matrix->context;
-    begin_call(context);
-    if (!check_system(matrix, b, x)) {
-        if (results && b.columns > 0)
-            results[0] = (kr_result){context->failure.status, .method = "", .prec = ""};
-        return end_local_call(context);
-    }
-    kr_result first_miss = {KR_OK};
-    bool exploded = false;
-    for (int64_t j = 0; j < b.columns; j++) {
-        struct staged bs = stage(matrix->device, array_column(b, j), READ);
-        struct staged xs = stage(matrix->device, array_column(x, j),
-                                 solver->settings.guess_given ? READ | WRITE : WRITE);
-        struct task task = {bs.vectors.data, xs.vectors.data, .rtol = solver->settings.rtol,
-                            .maxit = solver->settings.maxit};
-        kr_result result = solve_task(solver, &task);
-        unstage(&xs);
-        unstage(&bs);
-        if (results)
-            results[j] = result;
-        if (first_miss.status == KR_OK) {
-            first_miss = result;
-            exploded = task.x_exploded;
-        }
-    }
-    if (all_well(context) && first_miss.status != KR_OK)
-        explain_result(context, &first_miss, solver->settings.rtol, exploded);
-    return end_local_call(context);
+    return solve(__func__, solver, KR_PLAIN, b, x, results);
+}
+
+kr_status kr_solve_transposed(kr_solver *solver, kr_operation op, kr_array b, kr_array x,
+                              kr_result *results)
+{
+    return solve(__func__, solver, op, b, x, results);
 }

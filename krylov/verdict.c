@@ -1,36 +1,66 @@
 #include "krylov/verdict.h"
 
-#include "base/error.h"
-
+#include <inttypes.h>
 #include <math.h>
 
-static const char *advice_for(kr_status status, bool x_exploded)
+static const char *advice_for(kr_status status)
 {
-    if (x_exploded)
-        return "x grew huge, so the matrix may be singular, with b outside its range: check it for "
-               "a null space, such as the constants of a pure Neumann problem. If it has none, "
-               "try a stronger preconditioner or method=gmres";
     switch (status) {
     case KR_ITERATION_LIMIT:
         return "Raise maxit, or try a stronger preconditioner";
     case KR_PRECISION_LIMIT:
         return "x is as accurate as the precision allows for this matrix; raise rtol above that "
-               "residual";
+               "residual, or use stop=backward_error";
     case KR_INDEFINITE:
-        return "The matrix or the preconditioner is indefinite, or has a null space; try "
-               "method=gmres or method=bicgstab";
+        return "The matrix or the preconditioner is indefinite; try method=gmres, or method=minres "
+               "with a definite preconditioner";
+    case KR_NOT_HERMITIAN:
+        return "The matrix is not Hermitian (symmetric), which this method needs; try method=auto, "
+               "method=bicgstab or method=gmres";
+    case KR_STOPPED:
+        return "The monitor asked for that";
     default:
-        return "Try another preconditioner, or method=gmres with a larger method.restart; or the "
-               "matrix may be singular, with a null space that b does not respect";
+        return "Try another preconditioner, or method=gmres with a larger method.restart";
     }
 }
 
-void explain_result(kr_context *context, const kr_result *result, double rtol, bool x_exploded)
+static const char *word_on_singularity(const struct request *request, kr_status status,
+                                       bool x_exploded)
 {
-    set_error(context, result->status,
-              "not converged: %s after %d iterations (method=%s prec=%s), with a residual of %.2g "
-              "against rtol=%.2g. %s.",
-              kr_status_name(result->status), result->iterations, result->method, result->prec,
-              fmax(result->residual, result->weighted_residual), rtol,
-              advice_for(result->status, x_exploded));
+    if (status == KR_NOT_HERMITIAN || status == KR_STOPPED || status == KR_PRECISION_LIMIT)
+        return "";
+    if (request->nullspace.basis.count > 0)
+        return x_exploded ? " x grew huge, so the null space may be larger than declared." : "";
+    if (x_exploded)
+        return " x grew huge, so the matrix may be singular: declare its null space, with "
+               "nullspace=constant for a pure Neumann problem.";
+    return " If the matrix is singular, declare its null space, with nullspace=constant for a pure "
+           "Neumann problem.";
+}
+
+struct failure explain_result(const struct request *request, const kr_result *result,
+                              bool x_exploded, int64_t column)
+{
+    const struct solver_settings *settings = &request->settings;
+    bool backward = settings->criterion == ON_BACKWARD_ERROR;
+    struct failure failure = {.status = result->status};
+    char *message = failure.message;
+    if (column > 0)
+        append_text(message, MESSAGE_SIZE, "column %" PRId64 " ", column);
+    append_text(message, MESSAGE_SIZE,
+                "not converged: %s after %d iterations (method=%s prec=%s), ",
+                kr_status_name(result->status), result->iterations, result->method, result->prec);
+    append_text(message, MESSAGE_SIZE, "with a %s of %.2g against rtol=%.2g%s. ",
+                backward ? "backward error" : "residual",
+                backward ? result->backward_error
+                         : fmax(result->residual, result->weighted_residual),
+                settings->rtol, settings->criterion == ON_FIRST_RESIDUAL ? " times the first" : "");
+    append_text(message, MESSAGE_SIZE, "%s.%s", advice_for(result->status),
+                word_on_singularity(request, result->status, x_exploded));
+    if (settings->refresh_is_manual && result->status != KR_STOPPED)
+        append_text(message, MESSAGE_SIZE,
+                    " After new values, kr_solver_refresh renews the preconditioner.");
+    if (*result->tried)
+        append_text(message, MESSAGE_SIZE, " Also tried: %s.", result->tried);
+    return failure;
 }

@@ -2,11 +2,11 @@
 #ifndef KR_VERDICT_H
 #define KR_VERDICT_H
 
-#include "krait.h"
+#include "krylov/request.h"
 
-#include <stdbool.h>
-
-/* Records the result's status in the context, with its cause and what to try. */
-void explain_result(kr_context *context, const kr_result *result, double rtol, bool x_exploded);
+/* The result's status, with its cause and what to try. `column` counts from 1; 0 is the only one.
+ */
+struct failure explain_result(const struct request *request, const kr_result *result,
+                              bool x_exploded, int64_t column);
 
 #endif

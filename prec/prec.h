@@ -44,6 +44,9 @@ extern const struct preconditioner no_preconditioner, jacobi_preconditioner,
     ssor_preconditioner, point_block_preconditioner, rank_block_preconditioner,
     schwarz_preconditioner, chebyshev_preconditioner, fsai_preconditioner;
 
+/* A Krylov method with a preconditioner of its own. It is defined with the methods. */
+extern const struct preconditioner solver_preconditioner;
+
 /* Preconditioner number `index` and its name, or NULL past the last. */
 const struct preconditioner *preconditioner_at(int index);
 const char *preconditioner_name(const kr_context *context, int index);

@@ -3,7 +3,7 @@
 # fragment lists the suites that test it.
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h \
-    tests/scratch.c tests/scratch.h
+    tests/scratch.c tests/scratch.h tests/systems.c tests/systems.h
 tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
 tests_libsupport_la_SOURCES += tests/entries.c tests/entries.h
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)

@@ -1,0 +1,149 @@
+#include "krylov/system.h"
+
+#include "base/algebra/distributed.h"
+#include "base/types.h"
+#include "krylov/policy_kernels.h"
+#include "krylov/scaling_kernels.h"
+
+#include <math.h>
+
+scalar *system_vectors(const struct system *system, int count)
+{
+    const struct request *request = system->request;
+    return device_allocate(request->device, count * pitch_for(request->system.rows->local_size),
+                           kr_type_size(request->system.type));
+}
+
+kr_matrix *matrix_with_op(kr_matrix *matrix, kr_operation op)
+{
+    if (op == KR_PLAIN)
+        return matrix_retain(matrix);
+    struct local_rows rows = matrix_hold_rows(matrix);
+    struct rows_plan *plan = plan_transpose(rows, matrix->rows, matrix->columns);
+    struct local_rows transposed = plan_new_rows(plan, matrix->type);
+    transpose_values(plan, matrix->type, op == KR_CONJUGATE_TRANSPOSE, rows.values,
+                     (scalar *)transposed.values);
+    plan_destroy(plan);
+    matrix_drop_rows(matrix, &rows);
+    kr_matrix *copy = NULL;
+    if (all_well(matrix->context))
+        copy = matrix_from_rows(matrix->columns, matrix->rows, matrix->device, matrix->type,
+                                transposed, AUTOMATIC);
+    local_rows_release(matrix->device, &transposed);
+    return copy;
+}
+
+static kr_matrix *oriented(const struct system *system, kr_matrix *matrix)
+{
+    return matrix ? matrix_with_op(matrix, system->adjoint ? KR_CONJUGATE_TRANSPOSE : KR_PLAIN)
+                  : NULL;
+}
+
+void system_take_matrix(struct system *system)
+{
+    kr_matrix_destroy(system->matrix);
+    system->matrix = oriented(system, system->request->system.matrix);
+}
+
+void system_take_prec_matrix(struct system *system)
+{
+    const kr_system *given = &system->request->system;
+    kr_matrix_destroy(system->prec_matrix);
+    system->prec_matrix = system->matrix && given->prec_matrix == given->matrix
+                              ? matrix_retain(system->matrix)
+                              : oriented(system, given->prec_matrix);
+}
+
+/* By how much the callback stretches a random vector. */
+static double size_of_callback(struct system *system)
+{
+    struct scaling *scaling = &system->scaling;
+    kr_context *context = system->request->context;
+    scalar *probe = system_vectors(system, 2);
+    scalar *image = offset_by(probe, scaling->type, pitch_for(scaling->rows));
+    scale_by_size(scaling, 1, 1);
+    run(fill_probe, scaling->device, scaling->type, over(scaling->rows),
+        system->request->system.rows->first, 0, scaling->weight, probe);
+    if (all_well(context))
+        callback_call(&system->called, false, probe, image);
+    double image_norm = measure(scaling, image, 1).plain;
+    double probe_norm = measure(scaling, probe, 1).plain;
+    device_release(scaling->device, probe);
+    if (!isfinite(image_norm))
+        set_error(context, KR_ERROR_CALLBACK,
+                  "the multiply callback gave NaN or Inf for a vector of numbers in (-1, 1)");
+    return image_norm > 0 && !failed(context) ? image_norm / probe_norm : 1;
+}
+
+/* A callback's result is scaled by a pass of its own, so it prefers a scale of one. */
+static void scale_callback(struct system *system, double preferred)
+{
+    const kr_system *given = &system->request->system;
+    struct scaling *scaling = &system->scaling;
+    system->called = callback_create(scaling->device, scaling->type, scaling->rows, "multiply",
+                                     given->multiply, given->user, system->adjoint);
+    scale_by_size(scaling, size_of_callback(system), preferred != 0 ? preferred : 1);
+    system->called.factor = scaling->scale;
+    system->A = &system->called.base;
+}
+
+void system_scale(struct system *system, bool prefers_old_scale)
+{
+    const struct request *request = system->request;
+    struct scaling *scaling = &system->scaling;
+    double preferred = prefers_old_scale ? scaling->scale : 0;
+    scaling_destroy(scaling);
+    *scaling =
+        scaling_create(request->device, request->system.type, request->system.rows->local_size);
+    system->nullspace = request->nullspace.basis.count > 0 ? &request->nullspace : NULL;
+    if (system->nullspace && !system->projected_b)
+        system->projected_b = system_vectors(system, 1);
+    if (!system->matrix) {
+        scale_callback(system, preferred);
+        return;
+    }
+    scale_by_rows(scaling, matrix_row_maxima(system->matrix), preferred);
+    system->stored = matrix_as_operator(system->matrix, scaling->scale);
+    system->A = &system->stored.base;
+}
+
+void system_check_nullspace(const struct system *system)
+{
+    const struct scaling *scaling = &system->scaling;
+    kr_context *context = system->request->context;
+    if (!system->nullspace)
+        return;
+    scalar *vector = system_vectors(system, 1);
+    for (int j = 0; j < system->nullspace->basis.count && all_well(context); j++) {
+        nullspace_vector(system->nullspace, j, vector);
+        apply(system->A, vector, system->projected_b);
+        double left = measure(scaling, system->projected_b, 1).weighted;
+        if (!islessequal(left, sqrt(type_epsilon(scaling->type))))
+            set_error(context, KR_ERROR_ARGUMENT,
+                      "vector %d of the declared null space is not a null vector of the matrix%s: "
+                      "with rows of unit size, |A v| = %.2g |v|. A problem with a Dirichlet row "
+                      "needs no nullspace",
+                      j + 1, system->adjoint ? "'s transpose" : "", left);
+    }
+    device_release(scaling->device, vector);
+}
+
+void system_destroy(struct system *system)
+{
+    device_release(system->request->device, system->projected_b);
+    scaling_destroy(&system->scaling);
+    kr_matrix_destroy(system->prec_matrix);
+    kr_matrix_destroy(system->matrix);
+}
+
+void system_residual(const struct system *system, const scalar *b, const scalar *x, scalar *r)
+{
+    const struct scaling *scaling = &system->scaling;
+    if (system->matrix) {
+        matrix_multiply(system->matrix, KR_PLAIN,
+                        &(struct product){kr_real(-1), kr_real(1), x, b, .z = r});
+        return;
+    }
+    callback_call(&system->called, false, x, r);
+    run(add_correction, scaling->device, scaling->type, over(scaling->rows), b, r, -1, .z = r);
+}

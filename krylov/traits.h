@@ -1,0 +1,17 @@
+/* What a cheap look at a system tells. It guides the choice of method, and decides no result. */
+#ifndef KR_TRAITS_H
+#define KR_TRAITS_H
+
+#include "krylov/system.h"
+
+/* One that no choice depends on is not looked for, and is false. */
+struct traits {
+    bool hermitian;      /* A, up to rounding */
+    bool prec_hermitian; /* the matrix that preconditioners are built from, if there is one */
+    bool one_sign;       /* its diagonal, so that it may be definite */
+};
+
+/* Collective. */
+struct traits find_traits(const struct system *system);
+
+#endif

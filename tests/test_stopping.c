@@ -1,0 +1,333 @@
+/* When a solve stops, and what it then says. */
+#include "tests/systems.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static void restarts_when_the_recurrence_drifts(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = chain_system(100, 2, 2);
+    struct reference b = constant_vector(100, 1);
+    struct reference guess = reference_create(100, 1);
+    for (int i = 0; i < 100; i++)
+        reference_set(guess, i, 0, 1e10 * sin((i + 1.0) * (i + 1.0)));
+    struct outcome outcome =
+        solve_once(f, a, KR_DOUBLE, b, &guess, "method=cg prec=none rtol=1e-10");
+    assert_at_most(true_residual(a, b, outcome.x), 1.01e-10);
+    expect_solved(a, KR_DOUBLE, b, outcome);
+    destroy_all(&a, &b, &guess);
+}
+
+/* The plain residual of such a system says nothing about its interior, or nothing else. */
+static void solve_with_penalty_rows(const struct fixture *f, kr_type type, double boundary_value,
+                                    const char *options)
+{
+    enum { SIDE = 7 };
+    struct reference a = grid_system(SIDE, type, 0, 0);
+    struct reference b = constant_vector(a.rows, 1);
+    for (int i = 0; i < a.rows; i++)
+        if (i < SIDE || i % SIDE == 0) {
+            double value = boundary_value * (1 + i % 3 / 3.0);
+            reference_set(a, i, i, is_single(type) ? (float)1e30 : 1e30);
+            reference_set(b, i, 0, is_single(type) ? (float)(1e30 * value) : 1e30 * value);
+        }
+    set_case(text("%s, boundary value %g, %s", kr_type_name(type), boundary_value, options));
+    assert_at_most(expect_solved(a, type, b, solve_once(f, a, type, b, NULL, options)).iterations,
+                   150);
+    destroy_all(&a, &b);
+}
+
+static void solves_the_interior_under_penalty_rows(void **state)
+{
+    const struct fixture *f = use(state);
+    int count = 0;
+    for (int t = 0; t < 4; t++)
+        for (int value = 0; value < 2; value++) {
+            solve_with_penalty_rows(f, scalar_types[t], 0.7 * value, "");
+            for (int m = 0; m < 2 * METHODS; m++) {
+                const char *factors = m / 2 < HERMITIAN_METHODS ? "ic" : "ilu";
+                if (f->ranks == 1 || count++ % 7 == 0)
+                    solve_with_penalty_rows(
+                        f, scalar_types[t], 0.7 * value,
+                        text("method=%s prec=%s", method_names[m / 2], m % 2 ? factors : "jacobi"));
+            }
+        }
+}
+
+static void leaves_an_exact_guess_alone(void **state)
+{
+    const struct fixture *f = use(state);
+    const double x[] = {1, 2, 3};
+    struct reference a = chain_system(3, 4, 4);
+    struct reference b = vector_of(3, (double[]){2, 4, 10});
+    struct reference zero = constant_vector(3, 0);
+    struct reference guess = vector_of(3, x);
+    static const char *const options[] = {"", "stop=first_residual", "stop=backward_error",
+                                          "maxit=0"};
+    for (int i = 0; i < LENGTH(options); i++) {
+        set_case(options[i]);
+        struct outcome outcome = solve_once(f, a, KR_DOUBLE, b, &guess, options[i]);
+        assert_int_equal(expect_solution(outcome, x, 0).iterations, 0);
+        outcome = solve_once(f, a, KR_DOUBLE, zero, i % 2 ? NULL : &guess, options[i]);
+        assert_true(expect_solution(outcome, (double[]){0, 0, 0}, 0).residual == 0);
+    }
+    destroy_all(&a, &b, &zero, &guess);
+}
+
+static void check_scaled(const struct fixture *f, struct reference a, struct reference b,
+                         const char *options)
+{
+    static const int exponents[][2] = {{600, 0},  {-600, 0},  {0, 600},
+                                       {0, -600}, {600, 600}, {-600, -600}};
+    struct outcome plain = solve_once(f, a, KR_DOUBLE, b, NULL, options);
+    for (int i = 0; i < LENGTH(exponents); i++) {
+        set_case(text("%s, A by 2^%d and b by 2^%d", options, exponents[i][0], exponents[i][1]));
+        struct reference scaled_a = scaled_copy(a, ldexp(1, exponents[i][0]));
+        struct reference scaled_b = scaled_copy(b, ldexp(1, exponents[i][1]));
+        struct reference wanted = scaled_copy(plain.x, ldexp(1, exponents[i][1] - exponents[i][0]));
+        struct outcome outcome = solve_once(f, scaled_a, KR_DOUBLE, scaled_b, NULL, options);
+        assert_at_most(reference_distance(outcome.x, wanted), 0);
+        assert_int_equal(expect_solved(scaled_a, KR_DOUBLE, scaled_b, outcome).iterations,
+                         plain.result.iterations);
+        destroy_all(&scaled_a, &scaled_b, &wanted);
+    }
+    reference_destroy(&plain.x);
+}
+
+static void does_not_depend_on_scale(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = grid_system(5, KR_DOUBLE, 0, 0);
+    struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 4);
+    check_scaled(f, a, b, "");
+    for (int m = 0; m < METHODS && f->ranks == 1; m++) {
+        char options[64];
+        snprintf(options, sizeof options, "method=%s prec=%s", method_names[m],
+                 m % 2 ? "jacobi" : "none");
+        check_scaled(f, a, b, options);
+    }
+    destroy_all(&a, &b);
+}
+
+static void drops_a_guess_whose_residual_overflows(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = chain_system(3, 4, 4);
+    struct reference b = vector_of(3, (double[]){2, 4, 10});
+    struct reference guess = constant_vector(3, 1e308);
+    expect_solution(solve_once(f, a, KR_DOUBLE, b, &guess, ""), (double[]){1, 2, 3}, 1e-8);
+    destroy_all(&a, &b, &guess);
+}
+
+static void stops_at_the_precision_limit(void **state)
+{
+    const struct fixture *f = use(state);
+    for (int m = 0; m <= METHODS; m += f->ranks > 1 ? 4 : 1) {
+        kr_type type = scalar_types[(m + m / 4) % 4];
+        const char *options =
+            m == METHODS ? "rtol=1e-20" : text("method=%s prec=jacobi rtol=1e-20", method_names[m]);
+        set_case(options);
+        struct reference a = grid_system(7, type, 0, 0);
+        struct reference b = reference_random(a.rows, 1, 1, type, 2);
+        struct outcome outcome = solve_once(f, a, type, b, NULL, options);
+        assert_at_most(true_residual(a, b, outcome.x), tolerance(type) / 10);
+        kr_result result = expect_unsolved(outcome, KR_PRECISION_LIMIT, "precision limit");
+        assert_at_most(result.iterations, m == METHODS - 1 ? 250 : 100);
+        assert_string_equal(result.tried, "");
+        destroy_all(&a, &b);
+    }
+}
+
+static void stops_at_the_iteration_limit(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = grid_system(7, KR_DOUBLE, 0, 0);
+    struct reference b = constant_vector(a.rows, 1);
+    for (int m = 0; m < METHODS; m++) {
+        int maxit = m % 2 ? 3 : 5 * (m > 0);
+        set_case(method_names[m]);
+        struct outcome outcome =
+            solve_once(f, a, KR_DOUBLE, b, NULL,
+                       text("method=%s prec=jacobi maxit=%d", method_names[m], maxit));
+        double residual = true_residual(a, b, outcome.x);
+        kr_result result = expect_unsolved(outcome, KR_ITERATION_LIMIT, "Raise maxit");
+        assert_int_equal(result.iterations, maxit);
+        assert_at_most(fabs(fmax(result.residual, result.weighted_residual) - residual), 1e-12);
+    }
+    destroy_all(&a, &b);
+}
+
+static void returns_the_guess_if_all_else_is_worse(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = chain_system(3, 4, 4);
+    struct reference b = vector_of(3, (double[]){2, 4, 10});
+    struct reference guess = vector_of(3, (double[]){1, 2, 2});
+    struct reference zero = constant_vector(3, 0);
+    for (int given = 0; given < 2; given++) {
+        struct outcome outcome =
+            solve_once(f, a, KR_DOUBLE, b, given ? &guess : NULL, "method=richardson prec=none");
+        assert_at_most(reference_distance(outcome.x, given ? guess : zero), 0);
+        expect_unsolved(outcome, KR_DIVERGED, "diverged");
+    }
+    destroy_all(&a, &b, &guess, &zero);
+}
+
+static double norm_of(struct reference x)
+{
+    double norm = 0;
+    for (int i = 0; i < x.rows; i++)
+        norm = hypot(norm, cabs(reference_at(x, i, 0)));
+    return norm;
+}
+
+static void stops_on_the_backward_error_or_the_first_residual(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = grid_system(12, KR_DOUBLE, 0, -0.875);
+    struct reference b = constant_vector(a.rows, 1);
+    struct outcome exact = solve_once(f, a, KR_DOUBLE, b, NULL, "method=cg prec=jacobi rtol=1e-6");
+    double first = true_residual(a, b, exact.x);
+    for (int m = 0; m < METHODS - 1; m += 4) {
+        set_case(method_names[m]);
+        struct outcome outcome = solve_once(
+            f, a, KR_DOUBLE, b, NULL,
+            text("method=%s prec=jacobi stop=backward_error rtol=1e-6", method_names[m]));
+        struct reference r = reference_multiply(-1, a, outcome.x, 1, b);
+        assert_int_equal(outcome.status, KR_OK);
+        assert_at_most(norm_of(r) / (5.375 * norm_of(outcome.x) + norm_of(b)),
+                       outcome.result.backward_error * 1.001);
+        assert_at_most(outcome.result.backward_error, 1e-6);
+        assert_true(outcome.result.residual > 1e-6);
+        destroy_all(&r, &outcome.x);
+
+        outcome = solve_once(
+            f, a, KR_DOUBLE, b, &exact.x,
+            text("method=%s prec=jacobi stop=first_residual rtol=1e-3", method_names[m]));
+        assert_at_most(true_residual(a, b, outcome.x), 1.001e-3 * first);
+        assert_true(outcome.result.residual > 1e-6 * first);
+        expect_solved(a, KR_DOUBLE, b, outcome);
+    }
+    destroy_all(&a, &b, &exact.x);
+}
+
+static void names_an_element_that_is_not_finite(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = chain_system(3, 4, 4);
+    struct reference good = vector_of(3, (double[]){2, 4, 10});
+    for (int t = 0; t < 4; t++) {
+        kr_type type = scalar_types[t];
+        struct reference bad = vector_of(3, (double[]){1, 1, t % 2 ? NAN : -INFINITY});
+        kr_matrix *matrix = to_matrix(f, a, type, NULL);
+        kr_solver *solver = NULL;
+        assert_ok(f, kr_solver_create(matrix, "guess=given", &solver));
+        expect_unsolved(solve_by(f, solver, type, KR_PLAIN, bad, &good), KR_ERROR_ARGUMENT,
+                        "b is NaN or infinite in row 3");
+        struct outcome outcome = solve_by(f, solver, type, KR_PLAIN, good, &bad);
+        assert_int_equal(outcome.status, KR_ERROR_ARGUMENT);
+        assert_non_null(strstr(outcome.message, "the guess is NaN or infinite in row 3"));
+        expect_solved(a, type, good, solve_by(f, solver, type, KR_PLAIN, good, &good));
+        kr_solver_destroy(solver);
+        kr_matrix_destroy(matrix);
+        destroy_all(&bad, &outcome.x);
+    }
+    destroy_all(&a, &good);
+}
+
+/* ---- Matrices from applications ---- */
+
+/* Solves for b = 1, or for the b of a known x, in which case *error is that of the solution. */
+static kr_result solve_file(const struct fixture *f, const char *name, const char *options,
+                            double *error)
+{
+    kr_problem p;
+    kr_matrix *matrix = NULL;
+    kr_solver *solver = NULL;
+    kr_result result;
+    set_case(text("%s %s", name, options));
+    assert_ok(f,
+              kr_problem_load(f->context, data_path(text("matrices/%s.mtx.gz", name)), NULL, &p));
+    assert_ok(f,
+              kr_matrix_from_csr(p.rows, p.columns, p.row_start, p.column, p.value, NULL, &matrix));
+    kr_layout_info rows = kr_layout_describe(p.rows);
+    kr_array known = host_array(f, KR_DOUBLE, rows.local_size, 1);
+    kr_array b = host_array(f, KR_DOUBLE, rows.local_size, 1);
+    kr_array x = host_array(f, KR_DOUBLE, rows.local_size, 1);
+    for (int64_t i = 0; i < rows.local_size; i++) {
+        array_set(known, i, 0, 1 + (double)((rows.first + i) % 7) / 7);
+        array_set(b, i, 0, 1);
+    }
+    if (error)
+        assert_ok(f, kr_multiply(matrix, KR_PLAIN, kr_real(1), known, kr_real(0), b, b));
+    assert_ok(f, kr_solver_create(matrix, options, &solver));
+    kr_solve(solver, b, x, &result);
+    if (error) {
+        struct reference got = from_vectors(f, x);
+        struct reference wanted = from_vectors(f, known);
+        *error = reference_distance(got, wanted);
+        destroy_all(&got, &wanted);
+    }
+    assert_string_equal(result.tried, "");
+    kr_solver_destroy(solver);
+    kr_array_destroy(f->context, &x);
+    kr_array_destroy(f->context, &b);
+    kr_array_destroy(f->context, &known);
+    kr_matrix_destroy(matrix);
+    kr_problem_destroy(&p);
+    return result;
+}
+
+static void solves_aft01_beyond_its_penalty_rows(void **state)
+{
+    const struct fixture *f = use(state);
+    static const char *const options[] = {"", "method=cg prec=jacobi", "method=bicgstab prec=ilu",
+                                          "method=gmres prec=ilu"};
+    for (int i = 0; i < (f->ranks == 1 ? LENGTH(options) : 1); i++) {
+        double error = 1;
+        assert_int_equal(solve_file(f, "aft01", options[i], &error).status, KR_OK);
+        assert_at_most(error, i < 3 ? 1e-5 : 1e-4);
+    }
+}
+
+static void finds_the_precision_limit_of_msc01050(void **state)
+{
+    const struct fixture *f = use(state);
+    if (f->ranks > 1)
+        skip();
+    kr_result result = solve_file(f, "msc01050", "", NULL);
+    assert_int_equal(result.status, KR_PRECISION_LIMIT);
+    assert_at_most(result.backward_error, 1e-14);
+    assert_at_most(result.residual, 1e-3);
+}
+
+static void takes_flowmeter0_as_definite(void **state)
+{
+    double error = 1;
+    kr_result result = solve_file(use(state), "flowmeter0", "", &error);
+    assert_int_equal(result.status, KR_OK);
+    assert_string_equal(result.method, "cg");
+    assert_at_most(error, 1e-4);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_BACKENDS(restarts_when_the_recurrence_drifts),
+        ON_BOTH_BACKENDS(solves_the_interior_under_penalty_rows),
+        ON_BOTH_BACKENDS(leaves_an_exact_guess_alone),
+        ON_BOTH_BACKENDS(does_not_depend_on_scale),
+        ON_BOTH_BACKENDS(drops_a_guess_whose_residual_overflows),
+        ON_BOTH_BACKENDS(stops_at_the_precision_limit),
+        ON_BOTH_BACKENDS(stops_at_the_iteration_limit),
+        ON_BOTH_BACKENDS(returns_the_guess_if_all_else_is_worse),
+        ON_BOTH_BACKENDS(stops_on_the_backward_error_or_the_first_residual),
+        ON_BOTH_BACKENDS(names_an_element_that_is_not_finite),
+        ON_BOTH_BACKENDS(solves_aft01_beyond_its_penalty_rows),
+        ON_BOTH_BACKENDS(finds_the_precision_limit_of_msc01050),
+        ON_BOTH_BACKENDS(takes_flowmeter0_as_definite),
+    };
+    return RUN_SUITE(tests, argc, argv);
+}

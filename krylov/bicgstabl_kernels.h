@@ -71,10 +71,25 @@ TYPED_KERNEL(bicgstabl_decide);
 
 #ifdef TYPED_BODIES
 
+/* Whether BiCG has converged or broken down by its step j, so that rho is only rounding error. */
+BODY bool is_spent(const struct bicgstabl_scalars *s, int j)
+{
+    double noise = 4 * REAL_EPSILON * wide_magnitude(get_number(s->rho));
+    for (; j > 0; j--)
+        if (wide_magnitude(get_number(s->rho + j)) <= noise)
+            return true;
+    return false;
+}
+
+BODY scalar bicg_coefficient(const struct bicgstabl_scalars *s, int j, int sigma)
+{
+    return is_spent(s, j) ? ZERO : narrow(ratio_of(s->rho + j, s->sigma + sigma));
+}
+
 BODY void bicgstabl_direction(const struct bicgstabl_direction *a, struct span *span)
 {
     const struct powers *p = &a->powers;
-    scalar beta = narrow(ratio_of(&p->s->rho[a->j], &p->s->sigma[a->j]));
+    scalar beta = bicg_coefficient(p->s, a->j, a->j);
     for (int64_t at = 0; at <= a->j * p->pitch; at += p->pitch)
         FOR_EACH_SIMD (i, span)
             p->u[at + i] = p->r[at + i] - beta * p->u[at + i];
@@ -84,7 +99,7 @@ SPAN_SHAPE(bicgstabl_direction);
 BODY void bicgstabl_residual(const struct bicgstabl_residual *a, struct span *span)
 {
     const struct powers *p = &a->powers;
-    scalar alpha = narrow(ratio_of(&p->s->rho[a->j], &p->s->sigma[a->j + 1]));
+    scalar alpha = bicg_coefficient(p->s, a->j, a->j + 1);
     FOR_EACH_SIMD (i, span)
         a->x[i] += alpha * p->u[i];
     for (int64_t at = 0; at <= a->j * p->pitch; at += p->pitch)
@@ -166,7 +181,8 @@ BODY void bicgstabl_decide(const struct bicgstabl_decide *a, int64_t item)
     (void)item;
     struct bicgstabl_scalars *s = a->powers.s;
     int degree = a->powers.degree;
-    s->sigma[0] = as_number(-get_number(s->gamma + degree) * get_number(s->sigma + degree));
+    wide omega = is_spent(s, degree - 1) ? WIDE_ZERO : get_number(s->gamma + degree);
+    s->sigma[0] = as_number(-omega * get_number(s->sigma + degree));
     s->rho[0] = s->next[1];
     conclude_step(a->progress, sqrt(s->next[0].re), breakdown_if_zero(ratio_of(s->rho, s->sigma)));
 }

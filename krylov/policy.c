@@ -3,23 +3,27 @@
 #include <string.h>
 
 /* Which systems a rung of the ladder is for. */
-enum { DEFINITE = 1, ON_CPU = 2 };
+enum { DEFINITE = 1, ONE_RANK = 2, SEVERAL_RANKS = 4 };
 
+/* Each rung costs more to build than the one before. Across ranks the later ones overlap, since a
+ * stronger factorization is of no use without the couplings between the blocks. */
 static const struct rung {
     unsigned needs;
-    const struct method *method;
-    const char *method_preset;
-    const struct preconditioner *prec;
-    const char *prec_preset;
     int patience;
+    const struct method *method;
+    const struct preconditioner *prec;
+    const char *prec_preset, *method_preset;
 } ladder[] = {
-    /* On a GPU, a sweep in the natural order costs more than the iterations that it saves. */
-    {DEFINITE | ON_CPU, &cg_method, NULL, &ic_preconditioner, NULL, 2000},
-    {DEFINITE, &cg_method, NULL, &jacobi_preconditioner, NULL, 2000},
-    {0, &bicgstab_method, NULL, &ilu_preconditioner, NULL, 500},
-    {0, &gmres_method, NULL, &ilu_preconditioner, NULL, 300},
-    {0, &bicgstab_method, NULL, &jacobi_preconditioner, NULL, 1000},
-    {0, &gmres_method, NULL, &no_preconditioner, NULL, 300},
+    {DEFINITE, 1500, &cg_method, &ic_preconditioner},
+    {0, 500, &bicgstab_method, &ilu_preconditioner},
+    {ONE_RANK, 500, &bicgstab_method, &ilu_preconditioner, "fill=1"},
+    {ONE_RANK, 300, &bicgstab_method, &ilut_preconditioner},
+    {ONE_RANK, 300, &gmres_method, &ilut_preconditioner, "drop=1e-7 keep=200", "restart=100"},
+    {SEVERAL_RANKS, 500, &bicgstab_method, &schwarz_preconditioner, "local=ilu; fill=1"},
+    {SEVERAL_RANKS, 300, &bicgstab_method, &schwarz_preconditioner, "overlap=2 local=ilut"},
+    {SEVERAL_RANKS, 300, &gmres_method, &schwarz_preconditioner,
+     "overlap=2 local=ilut; drop=1e-7 keep=200", "restart=100"},
+    {0, 300, &gmres_method, &no_preconditioner, NULL, "restart=100"},
 };
 
 _Static_assert(sizeof ladder / sizeof *ladder <= MOST_ATTEMPTS, "a plan can hold the ladder");
@@ -52,7 +56,6 @@ static bool is_in_plan(const struct plan *plan, const struct attempt *attempt)
 {
     for (int i = 0; i < plan->count; i++)
         if (plan->attempt[i].method == attempt->method &&
-            !plan->attempt[i].method_preset == !attempt->method_preset &&
             same_preconditioner(&plan->attempt[i], attempt))
             return true;
     return false;
@@ -66,7 +69,8 @@ struct plan make_plan(const struct request *request, struct traits traits)
     bool needs_hermitian = method != AUTOMATIC && method_at(method)->needs_hermitian;
     bool definite =
         needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign);
-    unsigned has = (definite ? DEFINITE : 0) | (is_queued(request->device) ? 0 : ON_CPU);
+    unsigned has =
+        (definite ? DEFINITE : 0) | (request->context->ranks == 1 ? ONE_RANK : SEVERAL_RANKS);
     struct plan plan = {0};
     for (const struct rung *rung = ladder; rung < ladder + sizeof ladder / sizeof *ladder; rung++) {
         struct attempt attempt = attempt_for(request, rung);

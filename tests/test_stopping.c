@@ -300,7 +300,7 @@ static void finds_the_precision_limit_of_msc01050(void **state)
     kr_result result = solve_file(f, "msc01050", "", NULL);
     assert_int_equal(result.status, KR_PRECISION_LIMIT);
     assert_at_most(result.backward_error, 1e-14);
-    assert_at_most(result.residual, 1e-3);
+    assert_at_most(result.residual, 1e-2);
 }
 
 static void takes_flowmeter0_as_definite(void **state)

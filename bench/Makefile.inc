@@ -25,7 +25,17 @@ $(cpu_benchmarks): bench/libbench.la libkrait.la
 $(gpu_benchmarks): bench/libgpu.la bench/libbench.la libkrait.la
 EXTRA_DIST += bench/run.sh
 
-.PHONY: bench run-bench
-bench: $(benchmarks)
+# The comparison with PETSc. Its script builds PETSc's side with PETSc's own MPI.
+petsc_programs = bench/petsc/dump bench/petsc/krait
+check_PROGRAMS += $(petsc_programs)
+bench_petsc_dump_LDADD = bench/libbench.la libkrait.la $(MPI_LIBS) -lm
+bench_petsc_krait_SOURCES = bench/petsc/krait.c bench/petsc/main.c bench/petsc/side.h
+bench_petsc_krait_LDADD = libkrait.la $(MPI_LIBS) -lm
+EXTRA_DIST += bench/petsc/compare.sh bench/petsc/install.sh bench/petsc/petsc.c
+
+.PHONY: bench run-bench run-bench-petsc
+bench: $(benchmarks) $(petsc_programs)
 run-bench: bench
 	$(srcdir)/bench/run.sh $(benchmarks)
+run-bench-petsc: $(petsc_programs)
+	MPIEXEC='$(MPIEXEC)' $(srcdir)/bench/petsc/compare.sh --build=.

@@ -197,3 +197,20 @@ void peer_product_destroy(struct peer_product product)
     must_gpu(cusparseDestroyDnVec(product.y));
     must_gpu(cudaFree(product.buffer));
 }
+
+double peer_dot(kr_array x, kr_array y)
+{
+    double sum = 0;
+    must_gpu(cublasDdot(gpu.blas, (int)x.rows, x.data, 1, y.data, 1, &sum));
+    return sum;
+}
+
+void peer_add(double alpha, kr_array x, kr_array y)
+{
+    must_gpu(cublasDaxpy(gpu.blas, (int)x.rows, &alpha, x.data, 1, y.data, 1));
+}
+
+void peer_copy(kr_array from, kr_array to)
+{
+    must_gpu(cublasDcopy(gpu.blas, (int)from.rows, from.data, 1, to.data, 1));
+}

@@ -58,6 +58,11 @@ cusparseSpMatDescr_t peer_matrix(const struct peer_csr *a, void *value);
 cusparseDnVecDescr_t peer_vector(kr_array vector);
 cusparseDnMatDescr_t peer_dense(kr_array vectors);
 
+/* cuBLAS on vectors of doubles: x'y, y += alpha x, and a copy. */
+double peer_dot(kr_array x, kr_array y);
+void peer_add(double alpha, kr_array x, kr_array y);
+void peer_copy(kr_array from, kr_array to);
+
 /* y = A x by cusparseSpMV, as work to time. The matrix's descriptor must serve no other. */
 struct peer_product {
     cusparseSpMatDescr_t matrix;

@@ -40,23 +40,6 @@ struct peer_solve {
     struct peer_product product; /* q = A p */
 };
 
-static double dot(kr_array x, kr_array y)
-{
-    double sum = 0;
-    must_gpu(cublasDdot(gpu.blas, (int)x.rows, x.data, 1, y.data, 1, &sum));
-    return sum;
-}
-
-static void add(double alpha, kr_array x, kr_array y)
-{
-    must_gpu(cublasDaxpy(gpu.blas, (int)x.rows, &alpha, x.data, 1, y.data, 1));
-}
-
-static void copy(kr_array from, kr_array to)
-{
-    must_gpu(cublasDcopy(gpu.blas, (int)from.rows, from.data, 1, to.data, 1));
-}
-
 /* So that p = z + beta p is one axpy. */
 static void take_z_as_p(struct peer_solve *s)
 {
@@ -71,22 +54,22 @@ static void peer_solve(void *argument)
     struct peer_solve *s = argument;
     int n = s->n;
     must_gpu(cudaMemsetAsync(s->solve.x.data, 0, (size_t)n * sizeof(double), NULL));
-    copy(s->solve.b, s->r);
-    double threshold = rtol * rtol * dot(s->r, s->r);
+    peer_copy(s->solve.b, s->r);
+    double threshold = rtol * rtol * peer_dot(s->r, s->r);
     double old_rho = INFINITY;
     int iterations = 0;
     do {
         must_gpu(cublasDdgmm(gpu.blas, CUBLAS_SIDE_LEFT, n, 1, s->r.data, n,
                              s->inverse_diagonal.data, 1, s->z.data, n));
-        double rho = dot(s->r, s->z);
-        add(rho / old_rho, s->p, s->z);
+        double rho = peer_dot(s->r, s->z);
+        peer_add(rho / old_rho, s->p, s->z);
         take_z_as_p(s);
         run_peer_product(&s->product);
-        double alpha = rho / dot(s->p, s->q);
-        add(alpha, s->p, s->solve.x);
-        add(-alpha, s->q, s->r);
+        double alpha = rho / peer_dot(s->p, s->q);
+        peer_add(alpha, s->p, s->solve.x);
+        peer_add(-alpha, s->q, s->r);
         old_rho = rho;
-    } while (++iterations < s->solve.limit && dot(s->r, s->r) > threshold);
+    } while (++iterations < s->solve.limit && peer_dot(s->r, s->r) > threshold);
     s->solve.iterations = iterations;
 }
 
@@ -112,10 +95,10 @@ static kr_array invert_diagonal(const kr_problem *problem)
 
 static double true_residual(struct peer_solve *s, kr_array x)
 {
-    copy(x, s->p);
+    peer_copy(x, s->p);
     run_peer_product(&s->product);
-    add(-1, s->solve.b, s->q);
-    return sqrt(dot(s->q, s->q) / dot(s->solve.b, s->solve.b));
+    peer_add(-1, s->solve.b, s->q);
+    return sqrt(peer_dot(s->q, s->q) / peer_dot(s->solve.b, s->solve.b));
 }
 
 /* A solve that takes seconds is timed once, after a short one. */

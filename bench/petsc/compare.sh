@@ -49,9 +49,12 @@ row='function row(name, own, peer, note) {
     printf "%-10s %-16s %10.2f %10.2f %6.2f  %s\n", name, problem, 1e3 * own, 1e3 * peer, peer / own, note
 }'
 
-# table PROGRAM: runs an awk program on the two lines of numbers, joined.
+# table PROGRAM: runs an awk program on the two results, joined. Other output passes through.
 table() {
-    xargs -r | awk -v name="$name" -v problem="${problem##*/}" "$row $1"
+    awk -v name="$name" -v problem="${problem##*/}" "$row"'
+        !sub(/^result /, "") { print; next }
+        ++sides == 1 { first = $0; next }
+        { $0 = first " " $0 }'" $1"
 }
 
 # Krait's time includes making its matrix from CSR arrays, and PETSc's does not.
@@ -62,15 +65,15 @@ solve() {
         return sprintf("%.2f + %.2f s (%d) %.0f MB%s", set_up, solve, iterations, memory,
                        residual ~ /^[0-9]/ && residual <= 1.1e-8 ? "" : " NOT SOLVED: " residual)
     }
-    NF == 12 { row(name, $1 + $2 + $3, $8 + $9,
+    { row(name, $1 + $2 + $3, $8 + $9,
                    side($1 + $2, $3, $4, $5, $6) "; PETSc " side($8, $9, $10, $11, $12)) }'
 }
 
 # shellcheck disable=SC2016 # awk's fields
 run_case() {
     case $name in
-    multiply) both multiply '' '' | table 'NF == 2 { row(name, $1, $2) }' ;;
-    assemble) both assemble '' '' | table 'NF == 4 { row(name, $1, $3); row("refill", $2, $4) }' ;;
+    multiply) both multiply '' '' | table '{ row(name, $1, $2) }' ;;
+    assemble) both assemble '' '' | table '{ row(name, $1, $3); row("refill", $2, $4) }' ;;
     jacobi) solve "$method prec=jacobi" "$ksp -pc_type jacobi" ;;
     ilu) solve "$method prec=$factor" "$ksp -pc_type bjacobi -sub_pc_type $sub_pc" ;;
     gamg) solve "$method prec=amg" "$ksp -pc_type gamg" ;;

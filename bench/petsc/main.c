@@ -1,5 +1,5 @@
 /* PROGRAM FILE multiply|assemble|solve REPEATS OPTIONS
- * Times one side on a file from dump.c, checks its result, and prints a line of numbers:
+ * Times one side on a file from dump.c, checks its result, and prints "result" and then:
  *   multiply   seconds
  *   assemble   seconds of the first assembly, and of a refill
  *   solve      seconds to make the matrix, to set up and to solve; iterations; the true residual;
@@ -193,7 +193,7 @@ static void time_multiply(const struct rows *a)
     if (!(residual(a, x, y) <= 1e-12))
         give_up("WRONG: the product differs from a plain loop's");
     if (rank == 0)
-        printf("%g\n", median(times));
+        printf("result %g\n", median(times));
     free(y);
     free(x);
 }
@@ -220,7 +220,7 @@ static void time_assembly(const struct rows *a, int repeats)
     }
     check_assembly(a, &t);
     if (rank == 0)
-        printf("%g %g\n", first, median(times));
+        printf("result %g %g\n", first, median(times));
     free(t.row);
     free(t.column);
     free(t.value);
@@ -252,7 +252,8 @@ static void time_solve(const struct rows *a, int repeats)
     sum_over_ranks(x, a->size);
     double true_residual = residual(a, x, b);
     if (rank == 0)
-        printf("%g %g %g %d %g %g\n", matrix, set_up, solve, iterations, true_residual, megabytes);
+        printf("result %g %g %g %d %g %g\n", matrix, set_up, solve, iterations, true_residual,
+               megabytes);
     free(x);
     free(b);
 }

@@ -8,15 +8,15 @@
 static Mat matrix;
 static KSP solver;
 static Vec input, output;
+static const char *solver_options;
 static int n, size;
 
 void side_start(const struct rows *rows, const char *options)
 {
+    solver_options = options;
     n = rows->count;
     size = rows->size;
     must(PetscInitializeNoArguments());
-    must(PetscOptionsInsertString(NULL, "-ksp_rtol 1e-8 -ksp_norm_type unpreconditioned"));
-    must(PetscOptionsInsertString(NULL, options));
     must(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, n, size, NULL, &input));
     must(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, n, size, NULL, &output));
 }
@@ -50,6 +50,8 @@ void side_refill(const struct triplets *t)
 
 void side_set_up(void)
 {
+    must(PetscOptionsInsertString(NULL, "-ksp_rtol 1e-8 -ksp_norm_type unpreconditioned"));
+    must(PetscOptionsInsertString(NULL, solver_options));
     must(KSPCreate(PETSC_COMM_WORLD, &solver));
     must(KSPSetOperators(solver, matrix, matrix));
     must(KSPSetFromOptions(solver));

@@ -80,6 +80,12 @@ void *device_allocate(struct device *device, int64_t count, size_t size)
                          count, size);
 }
 
+void *device_allocate_shared(struct device *device, int64_t count, size_t size)
+{
+    return allocate_with(device, device->backend->allocate_shared,
+                         is_queued(device) ? "GPU" : "host", count, size);
+}
+
 void *staging_allocate(struct device *device, int64_t count, size_t size)
 {
     return allocate_with(device, device->backend->allocate_staging, "host", count, size);

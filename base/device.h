@@ -38,6 +38,7 @@ struct backend {
     void (*close)(struct device *);
 
     void *(*allocate)(struct device *, size_t bytes);
+    void *(*allocate_shared)(struct device *, size_t bytes);
     void (*release)(struct device *, void *memory);
     /* Host memory that kernels and queued copies can reach. */
     void *(*allocate_staging)(struct device *, size_t bytes);
@@ -109,6 +110,8 @@ static inline bool is_queued(const struct device *device)
 void *device_allocate(struct device *device, int64_t count, size_t size);
 void *device_zeros(struct device *device, int64_t count, size_t size);
 void *device_from_host(struct device *device, const void *from, int64_t count, size_t size);
+/* Memory that MPI can map into other processes. Slow to allocate on a GPU. */
+void *device_allocate_shared(struct device *device, int64_t count, size_t size);
 void device_release(struct device *device, const void *memory);
 
 void *staging_allocate(struct device *device, int64_t count, size_t size);

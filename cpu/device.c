@@ -106,6 +106,7 @@ static const struct backend cpu_backend = {
     .largest_team = 1,
     .close = close_device,
     .allocate = allocate,
+    .allocate_shared = allocate,
     .release = release,
     .allocate_staging = allocate,
     .release_staging = release,

@@ -68,6 +68,14 @@ static void *allocate(struct device *device, size_t bytes)
     return allocated(device, code, memory);
 }
 
+/* A pool's memory has no handle of the kind that MPI libraries pass between processes. */
+static void *allocate_shared(struct device *device, size_t bytes)
+{
+    void *memory = NULL;
+    cudaError_t code = cudaMalloc(&memory, bytes);
+    return allocated(device, code, memory);
+}
+
 /* Destructors run outside enter and leave, so releases pick the device themselves. */
 static void release(struct device *device, void *memory)
 {
@@ -213,6 +221,7 @@ static const struct backend cuda_backend = {
     .largest_team = WARP,
     .close = close_device,
     .allocate = allocate,
+    .allocate_shared = allocate_shared,
     .release = release,
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,

@@ -149,6 +149,27 @@ void kr_matrix_destroy(kr_matrix *matrix);
 kr_status kr_multiply(kr_matrix *matrix, kr_operation op, kr_scalar alpha, kr_array x,
                       kr_scalar beta, kr_array y, kr_array z);
 
+/* ---- Assembly element by element ---- */
+
+typedef struct kr_assembly kr_assembly;
+
+/* Takes the options of a matrix. */
+kr_status kr_assembly_create(kr_layout *rows, kr_layout *columns, kr_type type, const char *options,
+                             kr_assembly **assembly);
+
+/* Add a dense matrix, or a vector, at these global indices of any rank. Local; kr_assembly_finish
+ * reports a failure again, on all ranks. */
+kr_status kr_assembly_add_matrix(kr_assembly *assembly, kr_array row, kr_array column,
+                                 kr_array value);
+kr_status kr_assembly_add_vector(kr_assembly *assembly, kr_array row, kr_array value);
+
+/* Sums what was added since the last finish. If *matrix is NULL it gets a new matrix. If it is the
+ * one made last, from the same elements in the same order, it gets the new values. `vector` is
+ * overwritten. Pass NULL for no matrix, and an array with no columns for no vector. */
+kr_status kr_assembly_finish(kr_assembly *assembly, kr_matrix **matrix, kr_array vector);
+
+void kr_assembly_destroy(kr_assembly *assembly);
+
 /* ---- Matrix algebra ---- */
 
 /* Copies out this rank's rows, with global columns in rising order. The arrays have room for

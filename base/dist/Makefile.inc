@@ -1,5 +1,6 @@
 kernel_folders += base/dist
 library_sources += \
+    base/dist/assembly.c \
     base/dist/directory.c \
     base/dist/directory.h \
     base/dist/dirichlet.c \
@@ -42,4 +43,4 @@ library_sources += \
     base/dist/values.c \
     base/dist/values.h
 
-suites += tests/test_dirichlet tests/test_halo tests/test_import tests/test_triplets
+suites += tests/test_assembly tests/test_dirichlet tests/test_halo tests/test_import tests/test_triplets

@@ -176,7 +176,7 @@ static void read_indices(kr_layout *layout, kr_array array, int base)
     reduce_integers(context, &layout->fingerprint, 1, MPI_BXOR);
 }
 
-static kr_layout *layout_listed(kr_context *context, kr_array array, int base)
+kr_layout *layout_listed(kr_context *context, kr_array array, int base)
 {
     kr_layout *layout = layout_contiguous(context, array.rows);
     if (!layout)

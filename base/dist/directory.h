@@ -6,6 +6,10 @@
 #include "base/dist/layout.h"
 #include "base/dist/lookup_kernels.h"
 
+/* The layout in which this rank owns a checked vector of indices. Collective; NULL on all ranks
+ * after any failure. */
+kr_layout *layout_listed(kr_context *context, kr_array array, int base);
+
 /* From the user's index of each own row to its inner one. Built on first use; local. */
 struct lookup directory_own_rows(kr_layout *layout, struct device *device);
 

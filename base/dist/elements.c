@@ -9,13 +9,19 @@ struct element_shape {
     int64_t rows, columns;
 };
 
-static void name_element_index(const struct triplets *self, int64_t k, bool is_row, char *name,
-                               size_t size)
+void name_element_index(char *name, size_t size, bool is_row, int64_t place, int64_t element)
+{
+    snprintf(name, size, "%s[%" PRId64 "] of element %" PRId64, is_row ? "row" : "column", place,
+             element);
+}
+
+static void name_expanded_index(const struct triplets *self, int64_t k, bool is_row, char *name,
+                                size_t size)
 {
     const struct element_shape *shape = self->source;
-    snprintf(name, size, "%s[%" PRId64 "] of element %" PRId64, is_row ? "row" : "column",
-             is_row ? k / shape->columns % shape->rows : k % shape->columns,
-             k / (shape->rows * shape->columns));
+    name_element_index(name, size, is_row,
+                       is_row ? k / shape->columns % shape->rows : k % shape->columns,
+                       k / (shape->rows * shape->columns));
 }
 
 /* A new array with an index for each of the `size` entries of each element. */
@@ -36,7 +42,7 @@ static kr_matrix *import_elements(const struct input *input, kr_array row, kr_ar
     struct element_shape shape = {row.rows, column.rows};
     int64_t size = shape.rows * shape.columns;
     struct triplets triplets = {expand(input->device, row, size, shape.columns),
-                                expand(input->device, column, size, 1), value, name_element_index,
+                                expand(input->device, column, size, 1), value, name_expanded_index,
                                 &shape};
     kr_matrix *matrix = matrix_from_triplets(input, &triplets);
     device_release(input->device, triplets.column.data);

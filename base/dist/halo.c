@@ -8,17 +8,40 @@
 
 /* ---- Buffers ---- */
 
+/* Open MPI and MPICH have this; with another MPI it is NULL. */
+int MPIX_Query_cuda_support(void) __attribute__((weak));
+
+/* Whether the device's data must pass through host memory on its way to MPI. */
+static bool needs_staging(const struct device *device)
+{
+    int choice = device->context->gpu_messages;
+    if (!is_queued(device) || choice == MESSAGES_STAGED)
+        return is_queued(device);
+    if (!MPIX_Query_cuda_support)
+        return choice != MESSAGES_DIRECT;
+    bool aware = MPIX_Query_cuda_support();
+    if (!aware && choice == MESSAGES_DIRECT)
+        set_error(device->context, KR_ERROR_OPTION,
+                  "gpu_messages=direct: this MPI says that it is not CUDA-aware; turn that on in "
+                  "MPI, or use gpu_messages=auto");
+    return !aware;
+}
+
 static scalar *allocate_buffer(const struct halo *halo, const struct neighbours *neighbours)
 {
-    return staging_allocate(halo->device, neighbours_total(neighbours), (size_t)halo->room);
+    return (halo->staged ? staging_allocate : device_allocate_shared)(
+        halo->device, neighbours_total(neighbours), (size_t)halo->room);
 }
 
 static void release_buffers(const struct halo *halo)
 {
-    if (halo->staged)
-        device_release(halo->device, halo->ghosts);
-    staging_release(halo->device, halo->ghost_buffer);
-    staging_release(halo->device, halo->shared_buffer);
+    device_release(halo->device, halo->ghosts);
+    if (halo->staged) {
+        staging_release(halo->device, halo->ghost_buffer);
+        staging_release(halo->device, halo->shared_buffer);
+    } else {
+        device_release(halo->device, halo->shared_buffer);
+    }
 }
 
 bool halo_reserve(struct halo *halo, int64_t columns)
@@ -52,11 +75,13 @@ struct dense halo_ghost_vectors(const struct halo *halo, int64_t columns)
 struct halo *halo_connect(struct device *device, kr_type type, struct neighbours owners)
 {
     kr_context *context = device->context;
-    struct halo plan = {.device = device,
-                        .type = type,
-                        .owners = owners,
-                        .readers = neighbours_discover(context, &owners),
-                        .staged = is_queued(device)};
+    struct halo plan = {
+        .device = device,
+        .type = type,
+        .owners = owners,
+        .readers = neighbours_discover(context, &owners),
+    };
+    plan.staged = needs_staging(device);
     plan.requests = host_allocate(context, (size_t)owners.count + (size_t)plan.readers.count,
                                   sizeof(MPI_Request));
     struct halo *halo = host_allocate(context, 1, sizeof *halo);

@@ -12,6 +12,9 @@ struct triplets {
     const void *source; /* for that function */
 };
 
+/* The name of an element's row or column index number `place`. */
+void name_element_index(char *name, size_t size, bool is_row, int64_t place, int64_t element);
+
 /* Collective; NULL on all ranks after any failure. */
 kr_matrix *matrix_from_triplets(const struct input *input, const struct triplets *triplets);
 

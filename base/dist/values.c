@@ -113,19 +113,24 @@ static kr_array in_matrix_memory(kr_matrix *matrix, kr_array value)
     return copy;
 }
 
-kr_status kr_matrix_set_values(kr_matrix *matrix, kr_array value)
+void matrix_take_array(kr_matrix *matrix, kr_array value)
 {
-    if (!matrix)
-        return KR_ERROR_ARGUMENT;
-    kr_context *context = matrix->context;
-    begin_call(context);
-    check_vectors(context, value, "value", matrix->type, matrix->feed.given + matrix->feed.unused,
-                  1, "the number of values that the matrix was made from");
+    check_vectors(matrix->context, value, "value", matrix->type,
+                  matrix->feed.given + matrix->feed.unused, 1,
+                  "the number of values that the matrix was made from");
     value.rows = matrix->feed.given;
     struct staged staged = stage(matrix->device, in_matrix_memory(matrix, value), READ);
     int64_t row = take_values(matrix, staged.vectors.data);
     if (row != NOT_FOUND)
         refuse_values(matrix, staged.vectors.data, row);
     unstage(&staged);
-    return end_call(context);
+}
+
+kr_status kr_matrix_set_values(kr_matrix *matrix, kr_array value)
+{
+    if (!matrix)
+        return KR_ERROR_ARGUMENT;
+    begin_call(matrix->context);
+    matrix_take_array(matrix, value);
+    return end_call(matrix->context);
 }

@@ -71,7 +71,8 @@ void kr_array_destroy(kr_context *context, kr_array *array);
 
 typedef struct {
     int64_t global_size, local_size;
-    int64_t first; /* the rows of the ranks before this one */
+    int64_t first;        /* the rows of the ranks before this one */
+    const int64_t *index; /* of each own row, from 0, on the host; NULL if contiguous */
 } kr_layout_info;
 
 /* This rank owns `local_size` rows, which follow those of the rank before it. */

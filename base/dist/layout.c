@@ -87,7 +87,7 @@ kr_layout_info kr_layout_describe(const kr_layout *layout)
 {
     if (!layout)
         return (kr_layout_info){0};
-    return (kr_layout_info){layout->global_size, layout->local_size, layout->first};
+    return (kr_layout_info){layout->global_size, layout->local_size, layout->first, layout->index};
 }
 
 void kr_layout_destroy(kr_layout *layout)

@@ -7,6 +7,7 @@ gpu_benchmarks =
 gpu_benchmarks += bench/gpu_multiply
 gpu_benchmarks += bench/gpu_sweeps
 gpu_benchmarks += bench/gpu_cg
+gpu_benchmarks += bench/gpu_algebra
 
 check_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c
@@ -14,7 +15,8 @@ benchmarks = $(cpu_benchmarks)
 
 if HAVE_CUDA
 check_LTLIBRARIES += bench/libgpu.la
-bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h bench/peer_formats.c bench/peer_formats.h
+bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h bench/peer_formats.c bench/peer_formats.h \
+    bench/peer_algebra.c bench/peer_algebra.h
 bench_libgpu_la_LIBADD = $(CUDA_LIBS) -lcusparse -lcublas
 bench_libgpu_la_LDFLAGS = -R$(CUDA_LIBDIR)
 benchmarks += $(gpu_benchmarks)

@@ -181,6 +181,29 @@ kr_status kr_matrix_get_csr(kr_matrix *matrix, kr_array row_start, kr_array colu
 /* A copy in the format and on the back end that `options` name; by default on the same back end. */
 kr_status kr_matrix_convert(kr_matrix *matrix, const char *options, kr_matrix **converted);
 
+/* alpha A + beta B, A B and op(A), on the back end of A. `options` choose the result's format. */
+kr_status kr_matrix_sum(kr_scalar alpha, kr_matrix *a, kr_scalar beta, kr_matrix *b,
+                        const char *options, kr_matrix **result);
+kr_status kr_matrix_product(kr_matrix *a, kr_matrix *b, const char *options, kr_matrix **result);
+kr_status kr_matrix_transpose(kr_matrix *a, kr_operation op, const char *options,
+                              kr_matrix **result);
+
+/* Recomputes the values of such a result, from matrices with the patterns that it was made from. */
+kr_status kr_matrix_update_sum(kr_scalar alpha, kr_matrix *a, kr_scalar beta, kr_matrix *b,
+                               kr_matrix *result);
+kr_status kr_matrix_update_product(kr_matrix *a, kr_matrix *b, kr_matrix *result);
+kr_status kr_matrix_update_transpose(kr_matrix *a, kr_matrix *result);
+
+/* A(i, i) for each of this rank's rows, or zero where that is not stored. */
+kr_status kr_matrix_get_diagonal(kr_matrix *matrix, kr_array diagonal);
+
+/* A = diag(left) A diag(right). A vector with no columns, such as {0}, stands for ones. */
+kr_status kr_matrix_scale(kr_matrix *matrix, kr_array left, kr_array right);
+
+typedef enum { KR_NORM_ONE, KR_NORM_INFINITY, KR_NORM_FROBENIUS, KR_NORM_LARGEST } kr_norm;
+
+kr_status kr_matrix_norm(kr_matrix *matrix, kr_norm which, double *norm);
+
 /* ---- Triangular solves, on each rank's diagonal block ---- */
 
 /* Analyses one triangle of the matrix. A zero pivot is an error that names its row. */

@@ -1,6 +1,7 @@
 #include "base/algebra/local_rows.h"
 
 #include "base/algebra/local_rows_kernels.h"
+#include "base/types.h"
 
 static void join_blocks(kr_matrix *matrix, struct local_rows *joined)
 {
@@ -52,6 +53,26 @@ void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows)
     *rows = (struct local_rows){0};
 }
 
+void matrix_set_rows(kr_matrix *matrix, const scalar *values)
+{
+    struct device *device = matrix->device;
+    const struct pattern *own = matrix->local->pattern;
+    scalar *split = NULL;
+    if (count_ghosts(matrix) > 0) {
+        const struct pattern *ghost = matrix->ghost->pattern;
+        split = device_allocate(device, own->entries + ghost->entries, kr_type_size(matrix->type));
+        run(separate_values, device, matrix->type, over_pattern(own), own->rows, ghost->rows,
+            matrix->boundary_row, values, split);
+    }
+    if (!failed(matrix->context)) {
+        block_set_values(matrix->local, split ? split : values);
+        if (split)
+            block_set_values(matrix->ghost, offset_by(split, matrix->type, own->entries));
+    }
+    matrix->version++;
+    device_release(device, split);
+}
+
 int64_t *copy_ghosts(struct device *device, const int64_t *ghost_index, int64_t ghosts)
 {
     int64_t *copy = ghosts > 0 ? device_allocate(device, ghosts, sizeof *copy) : NULL;
@@ -64,6 +85,34 @@ struct local_rows local_rows_share(struct device *device, struct local_rows rows
     return (struct local_rows){.pattern = rows.pattern ? pattern_retain(rows.pattern) : NULL,
                                .ghost_index = copy_ghosts(device, rows.ghost_index, rows.ghosts),
                                .ghosts = rows.ghosts};
+}
+
+static void compare(struct device *device, const void *a, const void *b, int64_t count, size_t size,
+                    int64_t *first_difference)
+{
+    run_index(find_difference, device, over(count * (int64_t)(size / sizeof(int32_t))), a, b,
+              first_difference);
+}
+
+bool same_pattern(struct local_rows a, struct local_rows b)
+{
+    if (!a.pattern || !b.pattern || a.ghosts != b.ghosts)
+        return false;
+    if (a.pattern == b.pattern && a.ghosts == 0)
+        return true;
+    struct rows left = a.pattern->rows;
+    struct rows right = b.pattern->rows;
+    if (left.count != right.count || left.columns != right.columns ||
+        a.pattern->entries != b.pattern->entries)
+        return false;
+    struct device *device = a.pattern->device;
+    int64_t difference = NOT_FOUND;
+    int64_t *slot = findings_create(device, 1);
+    compare(device, left.start, right.start, left.count, sizeof *left.start, slot);
+    compare(device, left.column, right.column, a.pattern->entries, sizeof *left.column, slot);
+    compare(device, a.ghost_index, b.ghost_index, a.ghosts, sizeof *a.ghost_index, slot);
+    findings_collect(device, slot, 1, &difference);
+    return difference == NOT_FOUND;
 }
 
 void local_rows_release(struct device *device, struct local_rows *rows)

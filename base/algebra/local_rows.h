@@ -8,11 +8,17 @@
 struct local_rows matrix_hold_rows(kr_matrix *matrix);
 void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows);
 
+/* Takes new values in the order of those rows, and raises the matrix's version. Local. */
+void matrix_set_rows(kr_matrix *matrix, const scalar *values);
+
 /* A new array of the ghosts, or NULL if there are none. */
 int64_t *copy_ghosts(struct device *device, const int64_t *ghost_index, int64_t ghosts);
 
 /* The same pattern and ghosts, without values, for another owner to release. */
 struct local_rows local_rows_share(struct device *device, struct local_rows rows);
+
+/* Whether two rows on one device have the same pattern and ghosts. Local. */
+bool same_pattern(struct local_rows a, struct local_rows b);
 
 /* Releases the pattern, the values and the ghosts. */
 void local_rows_release(struct device *device, struct local_rows *rows);

@@ -1,4 +1,4 @@
-/* Kernels that join a matrix's own and ghost blocks into whole rows. */
+/* Kernels that join a matrix's own and ghost blocks into whole rows, and compare patterns. */
 #ifndef KR_LOCAL_ROWS_KERNELS_H
 #define KR_LOCAL_ROWS_KERNELS_H
 
@@ -19,7 +19,29 @@ struct join_entries {
 };
 TYPED_KERNEL(join_entries);
 
+/* The reverse: the values of the own block, and then those of the ghost block. */
+struct separate_values {
+    struct rows own, ghost;
+    const int32_t *boundary_row;
+    const scalar *joined;
+    scalar *separate;
+};
+TYPED_KERNEL(separate_values);
+
+struct find_difference {
+    const int32_t *a, *b;
+    int64_t *first;
+};
+INDEX_KERNEL(find_difference);
+
 #ifdef INDEX_BODIES
+
+BODY void find_difference(const struct find_difference *a, int64_t i)
+{
+    if (a->a[i] != a->b[i])
+        note_first(a->first, i);
+}
+ITEM_SHAPE(find_difference);
 
 BODY void start_joined_rows(const struct start_joined_rows *a, int64_t row)
 {
@@ -45,6 +67,19 @@ BODY void join_entries(const struct join_entries *a, int64_t row, struct team te
     }
 }
 TEAM_SHAPE(join_entries);
+
+BODY void separate_values(const struct separate_values *a, int64_t row, struct team team)
+{
+    int64_t boundary = search32(a->boundary_row, 0, a->ghost.count, row);
+    FOR_TEAM (k, a->own.start[row], a->own.start[row + 1], team)
+        a->separate[k] = a->joined[a->ghost.start[boundary] + k];
+    if (boundary == a->ghost.count || a->boundary_row[boundary] != row)
+        return;
+    scalar *ghost_value = a->separate + a->own.start[a->own.count];
+    FOR_TEAM (k, a->ghost.start[boundary], a->ghost.start[boundary + 1], team)
+        ghost_value[k] = a->joined[a->own.start[row + 1] + k];
+}
+TEAM_SHAPE(separate_values);
 
 #endif
 #endif

@@ -4,6 +4,7 @@
 #include "base/dist/dirichlet.h"
 #include "base/dist/indices.h"
 #include "base/dist/merge.h"
+#include "base/algebra/derived.h"
 #include "base/dist/split_kernels.h"
 #include "base/types.h"
 
@@ -137,6 +138,7 @@ void kr_matrix_destroy(kr_matrix *matrix)
     device_release(matrix->device, matrix->refill.values);
     device_release(matrix->device, matrix->refill.given);
     feed_release(matrix->device, &matrix->feed);
+    origin_destroy(matrix->origin);
     halo_destroy(matrix->halo);
     device_release(matrix->device, matrix->boundary_vector);
     device_release(matrix->device, matrix->boundary_row);

@@ -8,6 +8,7 @@
 
 struct kr_matrix {
     int references;
+    struct origin *origin; /* of a sum, product or transpose */
     kr_context *context;
     struct device *device;
     kr_type type;

@@ -43,7 +43,7 @@ include samples/driver/Makefile.inc
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)
-libinternal_la_LIBADD = $(library_objects) $(MPI_LIBS) $(ZLIB_LIBS) $(CUDA_LIBS) -lm
+libinternal_la_LIBADD = $(library_objects) $(MPI_LIBS) $(METIS_LIBS) $(ZLIB_LIBS) $(CUDA_LIBS) -lm
 libinternal_la_DEPENDENCIES = $(library_objects)
 
 libkrait_la_SOURCES =

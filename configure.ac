@@ -19,6 +19,10 @@ AS_IF([test "$ac_cv_prog_c_openmp" = unsupported],
       [AC_MSG_ERROR([$CC does not support OpenMP])])
 KR_MPI
 PKG_CHECK_MODULES([ZLIB], [zlib])
+AC_CHECK_HEADER([metis.h],
+                [AC_CHECK_LIB([metis], [METIS_PartGraphKway], [AC_SUBST([METIS_LIBS], [-lmetis])], [], [-lm])])
+AS_IF([test -z "$METIS_LIBS"],
+      [AC_MSG_ERROR([install METIS (libmetis-dev), or name its folders in CPPFLAGS and LDFLAGS])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 KR_COMPILER

@@ -3,12 +3,21 @@
 #include "base/array.h"
 #include "base/gallery/gallery.h"
 #include "base/io/read.h"
+#include "base/io/renumber.h"
 #include "base/types.h"
 
 const struct option problem_options[] = {
     {"type", OPTION_CHOICE, offsetof(struct problem_settings, type), "auto",
      .choices = SCALAR_TYPE_NAMES,
      .help = "the scalar type to load; auto is double, or complex_double for complex data",
+     .describes_input = true},
+    {"partition", OPTION_CHOICE, offsetof(struct problem_settings, metis), "blocks",
+     .choices = "blocks|metis",
+     .help = "how rows are shared among ranks; metis cuts few entries, but gathers the pattern on "
+             "rank 0",
+     .describes_input = true},
+    {"renumber", OPTION_CHOICE, offsetof(struct problem_settings, rcm), "off", .choices = "off|rcm",
+     .help = "rcm orders each rank's rows for a small bandwidth (reverse Cuthill-McKee)",
      .describes_input = true},
     {0}};
 
@@ -23,16 +32,46 @@ kr_array problem_array(struct device *device, kr_type type, int64_t length)
                       length);
 }
 
+static void move_array(struct device *device, kr_array *array)
+{
+    if (!array->data)
+        return;
+    kr_array moved = *array;
+    moved.data = device_from_host(device, array->data, array->rows * array->columns,
+                                  kr_type_size(array->type));
+    kr_array_destroy(device->context, array);
+    *array = moved;
+}
+
+static void move_to_backend(kr_problem *problem, int backend)
+{
+    struct device *device =
+        choose_device(problem->rows->context, backend, problem->value.rows, false);
+    if (!device || !is_queued(device))
+        return;
+    move_array(device, &problem->row_start);
+    move_array(device, &problem->column);
+    move_array(device, &problem->value);
+    move_array(device, &problem->rhs);
+}
+
 /* Only rank 0 reads, so it alone can tell a file from a misspelt model. */
 static void load(kr_context *context, const char *source, struct problem_settings settings,
                  kr_problem *problem)
 {
     int64_t is_model = context->rank == 0 && is_model_name(source);
     reduce_integers(context, &is_model, 1, MPI_MAX);
+    bool renumbers = settings.metis || settings.rcm;
+    int backend = settings.backend;
+    settings.backend = renumbers ? BACKEND_CPU : backend;
     if (is_model)
         gallery_generate(context, source, settings, problem);
     else
         problem_read(context, source, settings, problem);
+    if (renumbers && all_well(context))
+        problem_renumber(problem, settings);
+    if ((renumbers || !is_model) && all_well(context))
+        move_to_backend(problem, backend);
 }
 
 kr_status kr_problem_load(kr_context *context, const char *source, const char *options,

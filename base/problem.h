@@ -8,6 +8,7 @@
 struct problem_settings {
     int backend; /* an enum backend_id, or AUTOMATIC */
     int type;    /* a kr_type, or AUTOMATIC */
+    int metis, rcm;
     struct watcher watcher;
 };
 

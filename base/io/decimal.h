@@ -1,8 +1,8 @@
 /* Numbers from and to decimal text, exactly, whatever the locale and the floating-point mode.
  * Text that is read must end in some character that is no part of a number, with
  * READ_AHEAD bytes from there on that can be loaded. */
-#ifndef KR_DECIMAL_H
-#define KR_DECIMAL_H
+#ifndef KR_IO_DECIMAL_H
+#define KR_IO_DECIMAL_H
 
 #include <locale.h>
 #include <stdbool.h>

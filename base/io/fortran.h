@@ -1,6 +1,6 @@
 /* Numbers in the fixed columns of a Fortran format such as (16I5) or (1P,3D24.16). */
-#ifndef KR_FORTRAN_H
-#define KR_FORTRAN_H
+#ifndef KR_IO_FORTRAN_H
+#define KR_IO_FORTRAN_H
 
 #include "base/io/decimal.h"
 #include "base/io/input.h"

@@ -1,6 +1,6 @@
 /* A text file or pipe, plain or gzipped, read once from start to end in whole lines. Local. */
-#ifndef KR_INPUT_H
-#define KR_INPUT_H
+#ifndef KR_IO_INPUT_H
+#define KR_IO_INPUT_H
 
 #include "base/context.h"
 #include "base/io/watcher.h"

@@ -1,7 +1,7 @@
 /* A text file that the ranks write in turn through rank 0, whole or not at all: the text goes to a
  * temporary file, which takes the place of the old one at the end. Every call is collective. */
-#ifndef KR_OUTPUT_H
-#define KR_OUTPUT_H
+#ifndef KR_IO_OUTPUT_H
+#define KR_IO_OUTPUT_H
 
 #include "base/context.h"
 

@@ -2,9 +2,9 @@
 #include "base/io/read.h"
 
 #include "base/array.h"
+#include "base/io/file_order.h"
 #include "base/io/triplets.h"
 #include "base/io/values.h"
-#include "base/io/write.h"
 
 #include <inttypes.h>
 
@@ -54,12 +54,13 @@ static kr_array read_vectors(struct stream *stream, const kr_layout *rows, kr_ty
 }
 
 /* `columns` and `type` may be AUTOMATIC. */
-static kr_array read_vector_file(const kr_layout *rows, const char *path, int type, int64_t columns)
+static kr_array read_vector_file(kr_layout *rows, const char *path, int type, int64_t columns)
 {
     kr_context *context = rows->context;
     kr_array vectors = {0};
     require_argument(context, path, "path");
-    if (!all_well(context))
+    kr_layout *in_file = file_layout(rows);
+    if (!in_file)
         return vectors;
     struct stream stream =
         stream_open(context, (struct file_request){path, type, .vector_rows = rows->global_size});
@@ -67,9 +68,15 @@ static kr_array read_vector_file(const kr_layout *rows, const char *path, int ty
         set_error(context, KR_ERROR_FILE, "%.500s has %" PRId64 " columns, but vector has %" PRId64,
                   path, stream.header.columns, columns);
     if (all_well(context))
-        vectors = read_vectors(&stream, rows, stream_type(&stream, type));
+        vectors = read_vectors(&stream, in_file, stream_type(&stream, type));
     stream_close(&stream);
-    if (failed(context))
+    if (all_well(context) && in_file != rows) {
+        kr_array read = vectors;
+        vectors = move_vectors(in_file, read, rows);
+        kr_array_destroy(context, &read);
+    }
+    kr_layout_destroy(in_file);
+    if (!all_well(context))
         kr_array_destroy(context, &vectors);
     return vectors;
 }
@@ -139,29 +146,6 @@ static void read_rows(struct stream *stream, kr_type type, kr_problem *problem)
     device_release(triplets.host, triplets.row);
 }
 
-static void move_array(struct device *device, kr_array *array)
-{
-    if (!array->data)
-        return;
-    kr_array moved = *array;
-    moved.data = device_from_host(device, array->data, array->rows * array->columns,
-                                  kr_type_size(array->type));
-    kr_array_destroy(device->context, array);
-    *array = moved;
-}
-
-static void move_to_backend(kr_problem *problem, int backend)
-{
-    struct device *device =
-        choose_device(problem->rows->context, backend, problem->value.rows, false);
-    if (!device || !is_queued(device))
-        return;
-    move_array(device, &problem->row_start);
-    move_array(device, &problem->column);
-    move_array(device, &problem->value);
-    move_array(device, &problem->rhs);
-}
-
 static void read_system(struct stream *stream, kr_type type, kr_problem *problem)
 {
     kr_context *context = stream->context;
@@ -191,6 +175,4 @@ void problem_read(kr_context *context, const char *path, struct problem_settings
     if (all_well(context))
         read_system(&stream, stream_type(&stream, settings.type), problem);
     stream_close(&stream);
-    if (all_well(context))
-        move_to_backend(problem, settings.backend);
 }

@@ -1,6 +1,6 @@
 /* A matrix file of any format, as a header and a stream of checked entries. Local. */
-#ifndef KR_READER_H
-#define KR_READER_H
+#ifndef KR_IO_READER_H
+#define KR_IO_READER_H
 
 #include "base/io/decimal.h"
 #include "base/io/input.h"

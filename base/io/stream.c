@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The entries of one round, which with their mirror images bound every buffer. */
-enum { ROUND = 1 << 15, MOST_DEALT = 2 * ROUND };
+enum { ROUND = 1 << 15 };
 
 struct dealer {
     const kr_layout *rows;
@@ -146,12 +146,13 @@ static int64_t scatter(struct dealer *dealer, const struct file_entry *entries, 
 void stream_deal(struct stream *stream, const kr_layout *rows, entry_sink *sink, void *destination)
 {
     kr_context *context = stream->context;
-    struct file_entry *buffers = host_allocate(context, (size_t)3 * MOST_DEALT, sizeof *buffers);
+    size_t room = 2 * (size_t)smaller(stream->header.entries, ROUND);
+    struct file_entry *buffers = host_allocate(context, 3 * room, sizeof *buffers);
     int *counts = host_allocate(context, 2 * (size_t)context->ranks, sizeof *counts);
     struct dealer dealer = {.rows = rows, .mirrored = buffers, .bytes = counts};
     if (buffers && counts) {
-        dealer.sorted = buffers + MOST_DEALT;
-        dealer.received = dealer.sorted + MOST_DEALT;
+        dealer.sorted = buffers + room;
+        dealer.received = dealer.sorted + room;
         dealer.offset = counts + context->ranks;
     }
     for (;;) {

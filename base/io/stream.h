@@ -1,7 +1,7 @@
 /* A file that rank 0 reads a batch at a time, and deals out to the ranks that own its rows.
  * Every call is collective, and ends with a vote. */
-#ifndef KR_STREAM_H
-#define KR_STREAM_H
+#ifndef KR_IO_STREAM_H
+#define KR_IO_STREAM_H
 
 #include "base/dist/layout.h"
 #include "base/io/reader.h"

@@ -1,6 +1,6 @@
 /* A rank's entries in the order of a file, and their conversion to sorted rows. Local. */
-#ifndef KR_TRIPLETS_H
-#define KR_TRIPLETS_H
+#ifndef KR_IO_TRIPLETS_H
+#define KR_IO_TRIPLETS_H
 
 #include "base/io/stream.h"
 

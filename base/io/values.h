@@ -1,6 +1,6 @@
 /* Elements of host arrays whose type is known only at run time. `k` is an offset in elements. */
-#ifndef KR_VALUES_H
-#define KR_VALUES_H
+#ifndef KR_IO_VALUES_H
+#define KR_IO_VALUES_H
 
 #include "base/kernel.h"
 #include "base/types.h"

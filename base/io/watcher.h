@@ -1,5 +1,5 @@
-#ifndef KR_WATCHER_H
-#define KR_WATCHER_H
+#ifndef KR_IO_WATCHER_H
+#define KR_IO_WATCHER_H
 
 #include "krait.h"
 

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/dist/matrix.h"
 #include "base/io/decimal.h"
+#include "base/io/file_order.h"
 #include "base/io/output.h"
 #include "base/io/values.h"
 #include "base/problem.h"
@@ -37,19 +38,6 @@ static char *write_value(const struct source *source, int64_t k, char *text)
 
 /* ---- Vectors ---- */
 
-void check_file_vectors(const kr_layout *rows, kr_array vector)
-{
-    kr_context *context = rows->context;
-    if (!is_scalar_type(vector.type))
-        set_error(context, KR_ERROR_ARGUMENT, "vector must be of a real or complex type");
-    check_vectors(context, vector, "vector", vector.type, rows->local_size, vector.columns,
-                  "this rank's part of the layout");
-    bool same_type = same_on_all_ranks(context, vector.type);
-    if (!(same_on_all_ranks(context, vector.columns) && same_type) && all_well(context))
-        set_error(context, KR_ERROR_ARGUMENT,
-                  "the type or the columns of vector differ between ranks");
-}
-
 static char *write_elements(const void *source, int64_t first, int64_t end, char *text)
 {
     for (int64_t k = first; k < end; k++)
@@ -72,13 +60,21 @@ static void write_vectors(struct output *output, const kr_layout *rows, kr_array
     }
 }
 
-void vector_write(const kr_layout *rows, const char *path, kr_array vector)
+void vector_write(kr_layout *rows, const char *path, kr_array vector)
 {
+    kr_context *context = rows->context;
+    kr_layout *in_file = file_layout(rows);
+    if (!in_file)
+        return;
+    kr_array ordered = in_file == rows ? vector : move_vectors(rows, vector, in_file);
     struct output output;
-    output_open(&output, rows->context, path);
-    if (!failed(rows->context))
-        write_vectors(&output, rows, vector);
+    output_open(&output, context, path);
+    if (!failed(context))
+        write_vectors(&output, in_file, ordered);
     output_close(&output);
+    if (in_file != rows)
+        kr_array_destroy(context, &ordered);
+    kr_layout_destroy(in_file);
 }
 
 kr_status kr_vector_write(kr_layout *rows, const char *path, kr_array vector)
@@ -131,6 +127,8 @@ static void write_matrix(struct output *output, kr_matrix *matrix)
 
 void matrix_write(kr_matrix *matrix, const char *path)
 {
+    refuse_gaps(matrix->rows);
+    refuse_gaps(matrix->columns);
     struct output output;
     output_open(&output, matrix->context, path);
     if (!failed(matrix->context))

@@ -73,6 +73,7 @@ refused 1 "method.restart" solve absent.mtx --method=cg --method.restart=5
 refused 1 "--repeat=0" solve absent.mtx --repeat=0
 refused 1 "cannot write no/x.mtx" solve absent.mtx --out=no/x.mtx
 refused 1 "cannot read no.mtx" solve absent.mtx --rhs=no.mtx
+refused 1 "convert writes Matrix Market" convert absent.mtx a.rua
 refused 2 "rtol=2" solve absent.mtx --rtol=2
 
 echo "bad input"
@@ -100,6 +101,18 @@ input=t.gz
 run 0 1 solve - --rhs=b.txt --out=x.mtx && near x.mtx 1 2 3
 input=
 
+echo "what the solver has to say"
+printf '%s\n' '2 2 4' '1 1 1' '1 2 -1' '2 1 -1' '2 2 1' >neumann.mtx
+printf '%s\n' 1 0 >one.txt
+run 0 1 solve neumann.mtx --rhs=one.txt --nullspace=constant --json --out=x.mtx
+holds inconsistency '(x * x - 0.5) ^ 2 < 1e-20' && near x.mtx .25 -.25
+run 0 2 solve poisson7:6 --method=gmres --describe --plot=history.svg && has out "method.restart="
+has history.svg "method gmres" && has history.svg "<polyline" && has history.svg "</svg>"
+
+run 0 1 solve convdiff7:5 --prec=ilu --prec.fill=1 --dump=dumped --json && before=$(member residual)
+# shellcheck disable=SC2046 # a list of words
+run 0 1 $(sed 's/^krait //' dumped*.sh) --json && is residual "$before"
+
 echo "x reads back exactly"
 run 0 3 solve convdiff7:6 --out=x.mtx.gz
 run 0 2 solve convdiff7:6 --guess=x.mtx.gz --out=y.mtx --json && is iterations 0 && is ranks 2
@@ -115,6 +128,16 @@ is symmetry '"pattern"' && is missing_diagonals 1 && is zero_diagonals 1
 run 0 1 convert convdiff7:5 a.mtx --rhs-out=a_b.mtx && has a_b.mtx "125 1"
 run 0 3 convert a.mtx c.mtx && has c.mtx "125 125 725"
 cmp a.mtx c.mtx || fail "the matrix has changed"
+
+echo "results come back in the user's order"
+run 0 1 convert mesh:6 m.mtx
+run 0 1 solve m.mtx --rhs=manufactured --rtol=1e-12 --out=x.mtx
+run 0 3 solve m.mtx --partition=metis --renumber=rcm --guess=x.mtx --out=y.mtx --json
+is iterations 0 && holds error 'x < 1e-9'
+cmp x.mtx y.mtx || fail "x has changed"
+run 0 1 info m.mtx --json && before=$(member lower_bandwidth)
+run 0 1 info m.mtx --json --renumber=rcm && holds lower_bandwidth "x < $before"
+is symmetry '"symmetric"'
 
 echo "names stay text"
 name=$(printf 'a"b\\c<&>\t\377\303\251.mtx')

@@ -36,7 +36,7 @@ bool is_complex(kr_type type)
 
 int64_t global_index(kr_layout_info layout, int64_t row)
 {
-    return layout.first + row;
+    return layout.index ? layout.index[row] : layout.first + row;
 }
 
 int64_t index_at(kr_array array, int64_t k)

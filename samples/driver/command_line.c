@@ -1,5 +1,6 @@
 #include "program.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,9 +31,10 @@ const struct flag flags[FLAGS] = {
     [OUT] = {"out", SOLVES, "FILE", "write x as a Matrix Market array that reads back exactly"},
     [RHS_OUT] = {"rhs-out", CONVERTS, "FILE", "write the problem's right-hand side too"},
     [REPEAT] = {"repeat", SOLVES, "N", "set up and solve N times from scratch; report the last"},
-    [PLOT] = {"plot", DESCRIBES, "FILE.svg",
+    [PLOT] = {"plot", SOLVES | DESCRIBES, "FILE.svg",
               "draw the convergence history (solve) or the sparsity pattern (info)"},
-    [DESCRIBE] = {"describe", 0, NULL, "also describe the solver, with every default resolved"},
+    [DESCRIBE] = {"describe", SOLVES, NULL,
+                  "also describe the solver, with every default resolved"},
     [JSON] = {"json", SOLVES | DESCRIBES | TIMES, NULL, "print lines of JSON, for programs"},
 };
 
@@ -222,6 +224,19 @@ static void add_operand(struct command_line *line, const char *word)
              commands[line->command].name, commands[line->command].operands);
 }
 
+static void check_conversion(const struct command_line *line)
+{
+    const char *suffix = strrchr(line->flag[OUT], '.');
+    if (suffix && (fnmatch(".[rcpi][usrhz]a", suffix, FNM_CASEFOLD) == 0 ||
+                   !strcmp(suffix, ".rb") || !strcmp(suffix, ".hb")))
+        fail("convert writes Matrix Market, which the name %s would hide; end it in .mtx",
+             line->flag[OUT]);
+    if (strstr(line->options[PROBLEM], " partition=") ||
+        strstr(line->options[PROBLEM], " renumber="))
+        fail("convert keeps the matrix's own numbering, so it takes neither --partition nor "
+             "--renumber");
+}
+
 struct command_line parse_command_line(int argc, char **argv)
 {
     answer_questions(argc, argv);
@@ -248,6 +263,8 @@ struct command_line parse_command_line(int argc, char **argv)
     if (!line.matrix || (line.command == CONVERT && !line.flag[OUT]))
         fail("usage: krait %s %s, where MATRIX is a file or a model problem such as poisson7:32",
              commands[line.command].name, commands[line.command].operands);
+    if (line.command == CONVERT)
+        check_conversion(&line);
     line.repeat = line.flag[REPEAT] ? parse_repeat(line.flag[REPEAT]) : 1;
     return line;
 }

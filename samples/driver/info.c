@@ -18,7 +18,7 @@ static void print_json(const struct program *program, kr_matrix_info matrix,
 {
     static const char *const count_keys[COUNTS] = {
         "missing_diagonals", "zero_diagonals", "positive_diagonals", "negative_diagonals",
-        "dominant_rows",     "empty_rows",     "stored_zeros"};
+        "dominant_rows",     "empty_rows",     "stored_zeros",       "off_rank_entries"};
     json_begin("matrix", program->line.matrix);
     json_matrix(program, matrix);
     json_real("frobenius_norm", survey->frobenius_norm);
@@ -69,6 +69,9 @@ static void print_summary(const struct program *program, kr_matrix_info matrix,
     print_row("bandwidth", "%s below the diagonal, %s above",
               with_commas(bandwidth(-survey->least[OFFSET])).text,
               with_commas(bandwidth(survey->most[OFFSET])).text);
+    if (program->ranks > 1)
+        print_row("partition", "%s of the entries lie in another rank's columns",
+                  with_commas(survey->count[OFF_RANK_ENTRIES]).text);
     print_row("scaling", "the rows' largest entries are %.2e to %.2e; Frobenius norm %.9g",
               survey->least[ROW_SCALE], survey->most[ROW_SCALE], survey->frobenius_norm);
     print_row("rhs", "%s",
@@ -98,13 +101,33 @@ static void bring_to_host(struct program *program)
     }
 }
 
+/* Replaces each column with its place in the order of a renumbered problem's rows. */
+static void renumber_columns(struct program *program)
+{
+    kr_problem *problem = &program->problem;
+    kr_layout_info layout = kr_layout_describe(problem->columns);
+    kr_array place = new_array(program, KR_HOST, KR_INT64, layout.local_size, 1);
+    for (int64_t i = 0; i < layout.local_size; i++)
+        ((int64_t *)place.data)[i] = layout.first + i;
+    kr_halo *halo = NULL;
+    require(program, kr_halo_create(problem->columns, problem->column, "", &halo));
+    kr_array_destroy(program->context, &problem->column);
+    problem->column = new_array(program, KR_HOST, KR_INT64, problem->value.rows, 1);
+    require(program, kr_halo_update(halo, place, problem->column));
+    kr_halo_destroy(halo);
+    kr_array_destroy(program->context, &place);
+}
+
 int run_info(struct program *program)
 {
     const kr_problem *problem = &program->problem;
     kr_matrix_info matrix = describe_matrix(program);
     if (problem->memory != KR_HOST)
         bring_to_host(program);
-    struct host_rows rows = {kr_layout_describe(problem->rows), matrix.columns, problem->row_start,
+    if (kr_layout_describe(problem->columns).index)
+        renumber_columns(program);
+    struct host_rows rows = {kr_layout_describe(problem->rows),
+                             kr_layout_describe(problem->columns), problem->row_start,
                              problem->column, problem->value};
     struct survey survey = survey_matrix(&rows);
     if (program->line.flag[PLOT])

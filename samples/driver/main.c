@@ -58,31 +58,26 @@ static void require_good_options(const struct program *program, kr_status status
     require(program, status == KR_ERROR_OPTION ? status : KR_OK);
 }
 
-/* Has the library read the options now, on a matrix with no rows. As that is not square, no solver
- * is built on it. */
+/* Has the library read the options now, for an empty matrix. */
 static void check_options(const struct program *program)
 {
     char *const *options = program->line.options;
     kr_layout *none = NULL;
-    kr_layout *some = NULL;
-    require(program, kr_layout_contiguous(program->context, 0, &none));
-    require(program, kr_layout_contiguous(program->context, 1, &some));
-    kr_array index = kr_view((int64_t *)NULL, 0);
-    kr_array value = kr_view((double *)NULL, 0);
     kr_matrix *matrix = NULL;
-    if (*options[MATRIX])
-        require_good_options(
-            program, kr_matrix_from_csr(none, none, index, index, value, options[MATRIX], &matrix));
-    kr_matrix_destroy(matrix);
-    require(program, kr_matrix_from_csr(none, some, index, index, value, "", &matrix));
     kr_solver *solver = NULL;
     kr_triangle *triangle = NULL;
-    if (program->line.command == SOLVE)
+    kr_array index = kr_view((int64_t *)NULL, 0);
+    require(program, kr_layout_contiguous(program->context, 0, &none));
+    require_good_options(program,
+                         kr_matrix_from_csr(none, none, index, index, kr_view((double *)NULL, 0),
+                                            options[MATRIX], &matrix));
+    if (matrix && program->line.command == SOLVE)
         require_good_options(program, kr_solver_create(matrix, options[SOLVER], &solver));
-    if (program->line.command == BENCH)
+    if (matrix && program->line.command == BENCH)
         require_good_options(program, kr_triangle_create(matrix, options[TRIANGLE], &triangle));
+    kr_triangle_destroy(triangle);
+    kr_solver_destroy(solver);
     kr_matrix_destroy(matrix);
-    kr_layout_destroy(some);
     kr_layout_destroy(none);
 }
 

@@ -176,10 +176,10 @@ static int64_t cell_size(int64_t size)
 
 static struct density count_entries(const struct host_rows *rows)
 {
-    struct density grid = {cell_size(rows->layout.global_size), cell_size(rows->columns),
-                           .fullest = 1};
+    struct density grid = {cell_size(rows->layout.global_size),
+                           cell_size(rows->columns.global_size), .fullest = 1};
     grid.down = (int)((rows->layout.global_size + grid.cell_rows - 1) / grid.cell_rows);
-    grid.across = (int)((rows->columns + grid.cell_columns - 1) / grid.cell_columns);
+    grid.across = (int)((rows->columns.global_size + grid.cell_columns - 1) / grid.cell_columns);
     int cells = grid.down * grid.across;
     grid.count = allocate((size_t)cells, sizeof *grid.count);
     for (int64_t i = 0; i < rows->layout.local_size; i++) {
@@ -223,13 +223,13 @@ void plot_pattern(const struct program *program, const struct host_rows *rows, i
     const double shortest_side = WIDTH / 5.0;
     struct density grid = count_entries(rows);
     double down = fmax((double)rows->layout.global_size, 1);
-    double across = fmax((double)rows->columns, 1);
+    double across = fmax((double)rows->columns.global_size, 1);
     struct figure figure = {.width = fmax(WIDTH * across / fmax(down, across), shortest_side),
                             .height = fmax(WIDTH * down / fmax(down, across), shortest_side)};
     char subtitle[512];
-    int used = snprintf(subtitle, sizeof subtitle, "%s x %s, %s",
-                        with_commas(rows->layout.global_size).text, with_commas(rows->columns).text,
-                        counted(entries, "entry", "entries").text);
+    int used = snprintf(
+        subtitle, sizeof subtitle, "%s x %s, %s", with_commas(rows->layout.global_size).text,
+        with_commas(rows->columns.global_size).text, counted(entries, "entry", "entries").text);
     if (grid.cell_rows * grid.cell_columns > 1)
         snprintf(subtitle + used, sizeof subtitle - (size_t)used,
                  "; a cell is %s x %s, darker if fuller", with_commas(grid.cell_rows).text,

@@ -1,6 +1,9 @@
 /* krait solve */
 #include "solve.h"
 
+#include "plot.h"
+#include "text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -25,7 +28,10 @@ static void set_up(struct solve *solve)
     require(program, create_matrix(program, program->line.options[MATRIX], &solve->matrix));
     solve->setup_seconds = synchronized_time(program) - started;
     solve->matrix_info = describe_over_ranks(solve->matrix);
-    require(program, kr_solver_create(solve->matrix, options, &solve->solver));
+    solve->watched = is_worth_watching(program, solve->matrix_info);
+    kr_system system = {solve->matrix, .monitor = solve->watched ? watch_iteration : NULL,
+                        .user = &solve->watch};
+    require(program, kr_solver_create_for(&system, options, &solve->solver));
     free(options);
 }
 
@@ -36,6 +42,9 @@ static kr_result combine(const kr_result *results, int64_t count)
         all.iterations = one->iterations > all.iterations ? one->iterations : all.iterations;
         all.residual = fmax(all.residual, one->residual);
         all.weighted_residual = fmax(all.weighted_residual, one->weighted_residual);
+        all.backward_error = fmax(all.backward_error, one->backward_error);
+        all.inconsistency = fmax(all.inconsistency, one->inconsistency);
+        all.condition = fmax(all.condition, one->condition);
         all.solve_seconds += one->solve_seconds;
     }
     return all;
@@ -47,10 +56,15 @@ static void iterate(struct solve *solve)
     kr_result *results = allocate((size_t)solve->b.columns, sizeof *results);
     if (solve->guess.columns)
         require(program, kr_array_copy(program->context, solve->guess, solve->x));
+    watch_start(&solve->watch, program);
+    defer_interrupt(solve->watched);
     synchronized_time(program);
     kr_status status = kr_solve(solve->solver, solve->b, solve->x, results);
+    progress_erase();
     require(program, status);
-    solve->message = joined(kr_error(program->context), "");
+    solve->message = joined(status == KR_STOPPED ? "interrupted; x is the best so far"
+                                                 : kr_error(program->context),
+                            "");
     solve->result = combine(results, solve->b.columns);
     solve->result.status = status;
     solve->result.solve_seconds = largest_over_ranks(solve->result.solve_seconds);
@@ -65,20 +79,34 @@ static void discard_solver(struct solve *solve)
     free(solve->message);
 }
 
+static void write_files(const struct solve *solve)
+{
+    const struct program *program = solve->program;
+    kr_result result = solve->result;
+    defer_interrupt(true);
+    if (program->line.flag[OUT])
+        require(program, kr_vector_write(program->problem.rows, program->line.flag[OUT], solve->x));
+    char subtitle[256];
+    snprintf(subtitle, sizeof subtitle, "method %s, preconditioner %s: %s after %s", result.method,
+             result.prec, kr_status_name(result.status),
+             counted(result.iterations, "iteration", "iterations").text);
+    if (program->line.flag[PLOT])
+        plot_history(program, &solve->watch.history, result.residual, subtitle);
+}
+
 int run_solve(struct program *program)
 {
     struct solve solve = {.program = program};
     require_square(program);
     prepare_vectors(&solve);
-    for (int i = 0; i < program->line.repeat; i++) {
+    for (int i = 0; i < program->line.repeat && solve.result.status != KR_STOPPED; i++) {
         discard_solver(&solve);
         set_up(&solve);
         iterate(&solve);
     }
     if (solve.rhs_kind == RHS_MANUFACTURED)
         solve.error = manufactured_error(&solve);
-    if (program->line.flag[OUT])
-        require(program, kr_vector_write(program->problem.rows, program->line.flag[OUT], solve.x));
+    write_files(&solve);
     if (is_first_rank())
         report_solve(&solve);
     if (solve.result.status != KR_OK)

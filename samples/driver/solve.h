@@ -3,6 +3,7 @@
 #define SOLVE_H
 
 #include "matrix.h"
+#include "watch.h"
 
 enum rhs_kind { RHS_OWN, RHS_FROM_FILE, RHS_ONES, RHS_MANUFACTURED };
 
@@ -13,6 +14,8 @@ struct solve {
     kr_matrix *matrix;
     kr_matrix_info matrix_info;
     kr_solver *solver;
+    bool watched;
+    struct watch watch;
     kr_result result; /* of all columns: the worst of each figure, and the total time */
     char *message;    /* why it did not converge */
     double setup_seconds;

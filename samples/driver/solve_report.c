@@ -20,6 +20,10 @@ static void print_json(const struct solve *solve)
     json_integer("iterations", result.iterations);
     json_real("residual", result.residual);
     json_real("weighted_residual", result.weighted_residual);
+    json_real("backward_error", result.backward_error);
+    json_real("inconsistency", result.inconsistency);
+    if (result.condition > 0)
+        json_real("condition", result.condition);
     if (solve->rhs_kind == RHS_MANUFACTURED)
         json_real("error", solve->error);
     json_matrix(program, solve->matrix_info);
@@ -27,10 +31,13 @@ static void print_json(const struct solve *solve)
     json_integer("rhs_columns", solve->b.columns);
     json_text("method", result.method);
     json_text("prec", result.prec);
+    json_text("tried", result.tried);
     json_real("load_seconds", program->load_seconds);
     json_real("setup_seconds", solve->setup_seconds);
     json_real("solve_seconds", result.solve_seconds);
     json_text("message", solve->message);
+    if (program->line.flag[DESCRIBE])
+        json_text("description", kr_solver_describe(solve->solver));
     json_end();
 }
 
@@ -44,6 +51,8 @@ static void print_summary(const struct solve *solve)
                   with_commas(solve->b.columns).text);
     else
         print_row("rhs", "%s", rhs_name(solve));
+    if (*result.tried)
+        print_row("tried", "%s", result.tried);
     print_row("solver", "method %s, preconditioner %s", result.method, result.prec);
     print_row("result", "%s%s after %s",
               result.status == KR_OK ? "" : "NOT CONVERGED: ", kr_status_name(result.status),
@@ -52,10 +61,16 @@ static void print_summary(const struct solve *solve)
               result.weighted_residual);
     if (solve->rhs_kind == RHS_MANUFACTURED)
         print_row("error", "%.2e relative to the exact x", solve->error);
+    if (result.inconsistency > 0)
+        print_row("null space", "holds %.2e of b, which was left out", result.inconsistency);
+    if (result.condition > 0)
+        print_row("condition", "about %.2e, with the preconditioner", result.condition);
     print_row("time", "load %s, set-up %s, solve %s", duration(program->load_seconds).text,
               duration(solve->setup_seconds).text, duration(result.solve_seconds).text);
     if (program->line.flag[OUT])
         print_row("wrote", "%s", program->line.flag[OUT]);
+    if (program->line.flag[DESCRIBE])
+        printf("\n%s", kr_solver_describe(solve->solver));
 }
 
 void report_solve(const struct solve *solve)

@@ -61,7 +61,7 @@ static void survey_row(struct survey *survey, uint64_t *sums, const struct host_
                        int64_t i)
 {
     const double rounding = 1e-14;
-    int64_t row = global_index(rows->layout, i);
+    int64_t row = rows->layout.first + i;
     int64_t begin = index_at(rows->start, i);
     int64_t end = index_at(rows->start, i + 1);
     double complex diagonal = 0;
@@ -75,6 +75,8 @@ static void survey_row(struct survey *survey, uint64_t *sums, const struct host_
         hash_entry(sums, row, column, value);
         note(survey, OFFSET, (double)(column - row));
         survey->count[STORED_ZEROS] += size == 0;
+        survey->count[OFF_RANK_ENTRIES] += column < rows->columns.first ||
+                                           column >= rows->columns.first + rows->columns.local_size;
         largest = size > largest ? size : largest;
         others += column == row ? 0 : size;
         diagonal = column == row ? value : diagonal;
@@ -84,7 +86,7 @@ static void survey_row(struct survey *survey, uint64_t *sums, const struct host_
     if (largest > 0)
         note(survey, ROW_SCALE, largest);
     survey->count[EMPTY_ROWS] += begin == end;
-    survey->count[MISSING_DIAGONAL] += !has_diagonal && row < rows->columns;
+    survey->count[MISSING_DIAGONAL] += !has_diagonal && row < rows->columns.global_size;
     survey->count[ZERO_DIAGONAL] += has_diagonal && diagonal == 0;
     survey->count[POSITIVE_DIAGONAL] += cimag(diagonal) == 0 && creal(diagonal) > 0;
     survey->count[NEGATIVE_DIAGONAL] += cimag(diagonal) == 0 && creal(diagonal) < 0;
@@ -108,6 +110,7 @@ struct survey survey_matrix(const struct host_rows *rows)
     for (int range = 0; range < RANGES; range++)
         if (survey.least[range] > survey.most[range])
             survey.least[range] = survey.most[range] = 0;
-    survey.symmetry = rows->layout.global_size == rows->columns ? name_symmetry(sums) : "none";
+    survey.symmetry =
+        rows->layout.global_size == rows->columns.global_size ? name_symmetry(sums) : "none";
     return survey;
 }

@@ -4,10 +4,9 @@
 
 #include "program.h"
 
-/* This rank's rows in host memory. */
+/* This rank's rows in host memory, with columns in the order of their layout. */
 struct host_rows {
-    kr_layout_info layout;
-    int64_t columns;
+    kr_layout_info layout, columns;
     kr_array start, column, value;
 };
 
@@ -19,6 +18,7 @@ enum count {
     DOMINANT_ROWS,
     EMPTY_ROWS,
     STORED_ZEROS,
+    OFF_RANK_ENTRIES,
     COUNTS
 };
 

@@ -1,0 +1,40 @@
+#include "watch.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* From here on, an iteration on a GPU takes far longer than a wait for it. */
+static const int64_t LONG_ITERATION_ENTRIES = 50000000;
+
+bool is_worth_watching(const struct program *program, kr_matrix_info matrix)
+{
+    bool on_terminal = largest_over_ranks(progress_start().visible) > 0;
+    if (program->line.flag[PLOT])
+        return true;
+    if (matrix.memory == KR_HOST)
+        return on_terminal || program->ranks == 1;
+    return on_terminal && matrix.nonzeros >= LONG_ITERATION_ENTRIES;
+}
+
+void watch_start(struct watch *watch, const struct program *program)
+{
+    kr_type type = program->problem.value.type;
+    char *given = given_option(&program->line, SOLVER, "rtol");
+    *watch =
+        (struct watch){.progress = progress_start(), .tolerance = given ? strtod(given, NULL) : 0};
+    if (watch->tolerance == 0)
+        watch->tolerance = type == KR_FLOAT || type == KR_COMPLEX_FLOAT ? 1e-4 : 1e-8;
+    if (!program->line.flag[GUESS])
+        history_add(&watch->history, 0, 1);
+    free(given);
+}
+
+int watch_iteration(void *watch, int iteration, double residual)
+{
+    struct watch *self = watch;
+    history_add(&self->history, iteration, residual);
+    if (progress_is_due(&self->progress))
+        progress_show(&self->progress, log(residual) / log(self->tolerance),
+                      "iteration %d, residual %.1e", iteration, residual);
+    return was_interrupted();
+}

@@ -62,4 +62,6 @@ library_sources += \
     krylov/verdict.h
 
 
-suites += tests/test_methods tests/test_stopping
+suites += tests/test_methods tests/test_stopping tests/test_operators tests/test_solver_options
+internal_suites += tests/test_solver_life tests/test_contexts
+test_scripts += tests/test_solver_runs.sh

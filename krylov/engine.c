@@ -81,7 +81,8 @@ static struct prec_input input_for(const struct engine *engine, const struct met
 {
     const struct system *system = &engine->system;
     const struct null_basis *null = &system->request->nullspace.basis;
-    return (struct prec_input){system->prec_matrix,
+    const kr_matrix *given = system->request->system.prec_matrix;
+    struct prec_input input = {system->prec_matrix,
                                system->scaling.scale,
                                .singular = null->count > 0,
                                .hermitian = method->needs_hermitian,
@@ -89,6 +90,19 @@ static struct prec_input input_for(const struct engine *engine, const struct met
                                .double_only = engine->double_only,
                                .near_null = {null->vectors, 1, null->pitch},
                                .near_null_count = null->vectors ? null->count : 0};
+    if (given && given->modes) {
+        input.near_null = (struct dense){given->modes, 1, given->rows->local_size};
+        input.near_null_count = given->mode_count;
+    }
+    return input;
+}
+
+/* Whether a preconditioner made for one can be refreshed for the other. */
+static bool differ_only_in_scale(const struct prec_input *first, const struct prec_input *second)
+{
+    return first->hermitian == second->hermitian && first->double_only == second->double_only &&
+           first->near_null.data == second->near_null.data &&
+           first->near_null_count == second->near_null_count;
 }
 
 /* Builds the attempt's preconditioner, or refreshes or keeps the last one if that is the same. */
@@ -96,8 +110,7 @@ static void prepare_preconditioner(struct engine *engine, const struct attempt *
 {
     struct prec_input input = input_for(engine, attempt->method);
     if (engine->state != NO_PRECONDITIONER && (!same_preconditioner(attempt, &engine->running) ||
-                                               input.hermitian != engine->input.hermitian ||
-                                               input.double_only != engine->input.double_only))
+                                               !differ_only_in_scale(&input, &engine->input)))
         drop_preconditioner(engine);
     if (engine->state == READY_PRECONDITIONER)
         return;
@@ -206,19 +219,6 @@ static void analyse(struct engine *engine, bool keeps)
     engine->plan = make_plan(system->request, traits);
 }
 
-static bool take_matrices(struct engine *engine, bool keeps)
-{
-    struct system *system = &engine->system;
-    if (system->adjoint && !keeps)
-        drop_preconditioner(engine);
-    begin_phase(engine, PHASE_ANALYSIS);
-    system_take_matrix(system);
-    if (!keeps)
-        system_take_prec_matrix(system);
-    end_phase(engine, PHASE_ANALYSIS);
-    return all_well(context_of(engine));
-}
-
 static bool start_plan(struct engine *engine)
 {
     if (engine->starts_over) {
@@ -233,7 +233,10 @@ static bool start_plan(struct engine *engine)
 static bool take_new_values(struct engine *engine, bool keeps)
 {
     engine->analysed = false;
-    if (!take_matrices(engine, keeps))
+    begin_phase(engine, PHASE_ANALYSIS);
+    system_take_matrices(&engine->system);
+    end_phase(engine, PHASE_ANALYSIS);
+    if (!all_well(context_of(engine)))
         return false;
     struct block *block = engine->system.matrix ? engine->system.matrix->local : NULL;
     if (block)

@@ -1,5 +1,6 @@
 #include "krylov/report.h"
 
+#include "base/algebra/derived.h"
 #include "base/io/output.h"
 #include "base/io/write.h"
 
@@ -176,7 +177,8 @@ bool dump_system(const struct request *request, kr_operation op, kr_array b, kr_
     char path[PATH_SIZE + 16];
     snprintf(stem, sizeof stem, "%s%d", request->settings.dump, number);
     snprintf(path, sizeof path, "%s.mtx", stem);
-    kr_matrix *matrix = matrix_with_op(system->matrix, op);
+    kr_matrix *matrix =
+        op == KR_PLAIN ? matrix_retain(system->matrix) : matrix_transpose(system->matrix, op);
     if (matrix)
         matrix_write(matrix, path);
     kr_matrix_destroy(matrix);

@@ -1,6 +1,6 @@
 #include "krylov/system.h"
 
-#include "base/algebra/distributed.h"
+#include "base/algebra/derived.h"
 #include "base/types.h"
 #include "krylov/policy_kernels.h"
 #include "krylov/scaling_kernels.h"
@@ -14,44 +14,23 @@ scalar *system_vectors(const struct system *system, int count)
                            kr_type_size(request->system.type));
 }
 
-kr_matrix *matrix_with_op(kr_matrix *matrix, kr_operation op)
+static void follow(const struct system *system, kr_matrix *given, kr_matrix **own)
 {
-    if (op == KR_PLAIN)
-        return matrix_retain(matrix);
-    struct local_rows rows = matrix_hold_rows(matrix);
-    struct rows_plan *plan = plan_transpose(rows, matrix->rows, matrix->columns);
-    struct local_rows transposed = plan_new_rows(plan, matrix->type);
-    transpose_values(plan, matrix->type, op == KR_CONJUGATE_TRANSPOSE, rows.values,
-                     (scalar *)transposed.values);
-    plan_destroy(plan);
-    matrix_drop_rows(matrix, &rows);
-    kr_matrix *copy = NULL;
-    if (all_well(matrix->context))
-        copy = matrix_from_rows(matrix->columns, matrix->rows, matrix->device, matrix->type,
-                                transposed, AUTOMATIC);
-    local_rows_release(matrix->device, &transposed);
-    return copy;
+    if (given && !*own)
+        *own = system->adjoint ? matrix_transpose(given, KR_CONJUGATE_TRANSPOSE)
+                               : matrix_retain(given);
+    else if (given && system->adjoint)
+        matrix_update_transpose(given, *own);
 }
 
-static kr_matrix *oriented(const struct system *system, kr_matrix *matrix)
-{
-    return matrix ? matrix_with_op(matrix, system->adjoint ? KR_CONJUGATE_TRANSPOSE : KR_PLAIN)
-                  : NULL;
-}
-
-void system_take_matrix(struct system *system)
-{
-    kr_matrix_destroy(system->matrix);
-    system->matrix = oriented(system, system->request->system.matrix);
-}
-
-void system_take_prec_matrix(struct system *system)
+void system_take_matrices(struct system *system)
 {
     const kr_system *given = &system->request->system;
-    kr_matrix_destroy(system->prec_matrix);
-    system->prec_matrix = system->matrix && given->prec_matrix == given->matrix
-                              ? matrix_retain(system->matrix)
-                              : oriented(system, given->prec_matrix);
+    follow(system, given->matrix, &system->matrix);
+    if (given->prec_matrix != given->matrix)
+        follow(system, given->prec_matrix, &system->prec_matrix);
+    else if (system->matrix && !system->prec_matrix)
+        system->prec_matrix = matrix_retain(system->matrix);
 }
 
 /* By how much the callback stretches a random vector. */

@@ -19,13 +19,9 @@ struct system {
     scalar *projected_b; /* with a null space */
 };
 
-/* A reference to the matrix, or a new matrix op(matrix). Collective; NULL after a failure. */
-kr_matrix *matrix_with_op(kr_matrix *matrix, kr_operation op);
-
-/* Follow the request's matrices. The adjoint makes copies, so that it runs at full speed with any
- * preconditioner. All of these but system_destroy are collective. */
-void system_take_matrix(struct system *system);
-void system_take_prec_matrix(struct system *system);
+/* Follows the request's matrices. The adjoint keeps copies, so that it runs at full speed with any
+ * preconditioner. All of these but the last two are collective. */
+void system_take_matrices(struct system *system);
 
 /* Scales the present values; by the old scale, if that is preferred and will do. */
 void system_scale(struct system *system, bool prefers_old_scale);
@@ -33,10 +29,10 @@ void system_scale(struct system *system, bool prefers_old_scale);
 /* Refuses a declared null space that A does not have. */
 void system_check_nullspace(const struct system *system);
 
-void system_destroy(struct system *system);
-
 /* r = b - A x, with no scale or projection. */
 void system_residual(const struct system *system, const scalar *b, const scalar *x, scalar *r);
+
+void system_destroy(struct system *system);
 
 /* Room for `count` vectors, pitch_for(rows) apart. */
 scalar *system_vectors(const struct system *system, int count);

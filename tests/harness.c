@@ -10,6 +10,8 @@ enum { TEXT_SIZE = 1024, TEXT_BUFFERS = 8 };
 struct fixture cpu_fixture = {.backend = "cpu", .memory = KR_HOST};
 struct fixture cuda_fixture = {.backend = "cuda", .memory = KR_DEVICE};
 
+int thread_support = MPI_THREAD_FUNNELED;
+
 static char current_case[TEXT_SIZE];
 
 const char *text(const char *format, ...)
@@ -92,7 +94,7 @@ static void open_fixture(struct fixture *f)
 int run_suite(const struct CMUnitTest *tests, size_t count, int argc, char **argv)
 {
     int provided = 0;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(&argc, &argv, thread_support, &provided);
     open_fixture(&cpu_fixture);
     open_fixture(&cuda_fixture);
     /* A rank that left a test alone would hang the others, so there a failure ends the run. */

@@ -30,6 +30,9 @@ extern struct fixture cpu_fixture, cuda_fixture;
 /* The test's fixture. Skips the test if its back end cannot run here. */
 const struct fixture *use(void **state);
 
+/* What the suite asks of MPI; main may raise it. */
+extern int thread_support;
+
 /* The body of a suite's main. argv[1], if given, is a wildcard pattern of the tests to run. */
 #define RUN_SUITE(tests, argc, argv) run_suite(tests, sizeof(tests) / sizeof *(tests), argc, argv)
 int run_suite(const struct CMUnitTest *tests, size_t count, int argc, char **argv);

@@ -2,11 +2,13 @@
 # `make check` only builds them.
 cpu_benchmarks =
 cpu_benchmarks += bench/cpu_bandwidth
+cpu_benchmarks += bench/messages
 
 gpu_benchmarks =
 gpu_benchmarks += bench/gpu_multiply
 gpu_benchmarks += bench/gpu_sweeps
 gpu_benchmarks += bench/gpu_cg
+gpu_benchmarks += bench/gpu_assembly
 gpu_benchmarks += bench/gpu_algebra
 
 check_LTLIBRARIES += bench/libbench.la

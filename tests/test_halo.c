@@ -1,6 +1,9 @@
 /* The public halo exchange. */
 #include "tests/entries.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { SIZE = 53, LISTED = 40 };
 
 /* Rank r lists rows of all ranks, its own too, with repeats; rank 2 lists nothing. */
@@ -117,10 +120,44 @@ static void refuses_faults_on_one_rank(void **state)
     kr_layout_destroy(layout);
 }
 
+/* KRAIT_TEST_MESSAGES, if set, is the path that gpu_messages=auto must take under this MPI. */
+static void says_how_messages_travel(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = reference_random(SIZE, SIZE, 0.3, KR_DOUBLE, 1);
+    const char *const choices[] = {"auto", "staged", "direct"};
+    const char *automatic = getenv("KRAIT_TEST_MESSAGES");
+    for (int i = 0; i < 3; i++) {
+        struct fixture own = *f;
+        const char *options = text("backend=%s gpu_messages=%s", f->backend, choices[i]);
+        assert_false(kr_context_create(MPI_COMM_WORLD, options, &own.context));
+        kr_problem p = to_problem(&own, a, KR_DOUBLE);
+        kr_matrix *matrix = NULL;
+        kr_status status =
+            kr_matrix_from_csr(p.rows, p.columns, p.row_start, p.column, p.value, NULL, &matrix);
+        if (status == KR_OK) {
+            const char *path = kr_matrix_describe(matrix).messages;
+            automatic = automatic ? automatic : path;
+            if (f->ranks == 1 || f->memory == KR_HOST)
+                assert_string_equal(path, f->ranks == 1 ? "none" : "host");
+            else
+                assert_string_equal(path, i == 0 ? automatic : choices[i]);
+            assert_matrix_is(&own, matrix, a);
+        } else {
+            assert_true(i == 2 && automatic && strcmp(automatic, "staged") == 0);
+            assert_refused(&own, status, KR_ERROR_OPTION, "not CUDA-aware");
+        }
+        kr_matrix_destroy(matrix);
+        kr_problem_destroy(&p);
+        kr_context_destroy(own.context);
+    }
+    reference_destroy(&a);
+}
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(updates_and_adds_any_type),
-                                       ON_GPU(serves_host_and_device_arrays),
-                                       ON_CPU(refuses_faults_on_one_rank)};
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_BACKENDS(updates_and_adds_any_type), ON_GPU(serves_host_and_device_arrays),
+        ON_BOTH_BACKENDS(says_how_messages_travel), ON_CPU(refuses_faults_on_one_rank)};
     return RUN_SUITE(tests, argc, argv);
 }

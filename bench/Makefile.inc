@@ -10,6 +10,7 @@ gpu_benchmarks += bench/gpu_sweeps
 gpu_benchmarks += bench/gpu_cg
 gpu_benchmarks += bench/gpu_assembly
 gpu_benchmarks += bench/gpu_algebra
+gpu_benchmarks += bench/gpu_ilu
 
 check_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c
@@ -18,7 +19,8 @@ benchmarks = $(cpu_benchmarks)
 if HAVE_CUDA
 check_LTLIBRARIES += bench/libgpu.la
 bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h bench/peer_formats.c bench/peer_formats.h \
-    bench/peer_algebra.c bench/peer_algebra.h
+    bench/peer_algebra.c bench/peer_algebra.h \
+    bench/peer_ilu.c bench/peer_ilu.h
 bench_libgpu_la_LIBADD = $(CUDA_LIBS) -lcusparse -lcublas
 bench_libgpu_la_LDFLAGS = -R$(CUDA_LIBDIR)
 benchmarks += $(gpu_benchmarks)

@@ -1,41 +1,11 @@
 /* Both sweeps of ILU(0) in natural order beside cusparseSpSV, on the same factors. */
-#include "bench/gpu.h"
-
-enum { LOWER, UPPER, PARTS };
+#include "bench/peer_ilu.h"
 
 struct sweeps {
     kr_array b, between, x;
     kr_matrix *factors;
     kr_triangle *triangle[PARTS];
 };
-
-struct peer_sweeps {
-    cusparseDnVecDescr_t vector[PARTS + 1]; /* each sweep goes from one to the next */
-    cusparseSpMatDescr_t factor[PARTS];
-    cusparseSpSVDescr_t analysis[PARTS];
-    void *buffer[PARTS];
-};
-
-/* Overwrites the values with L and U. */
-static void factor(const struct peer_csr *a)
-{
-    cusparseMatDescr_t general = NULL;
-    csrilu02Info_t info = NULL;
-    int bytes = 0;
-    must_gpu(cusparseCreateMatDescr(&general));
-    must_gpu(cusparseCreateCsrilu02Info(&info));
-    must_gpu(cusparseDcsrilu02_bufferSize(gpu.sparse, a->rows, a->entries, general, a->value,
-                                          a->row_start, a->column, info, &bytes));
-    void *buffer = gpu_allocate((size_t)bytes);
-    must_gpu(cusparseDcsrilu02_analysis(gpu.sparse, a->rows, a->entries, general, a->value,
-                                        a->row_start, a->column, info,
-                                        CUSPARSE_SOLVE_POLICY_USE_LEVEL, buffer));
-    must_gpu(cusparseDcsrilu02(gpu.sparse, a->rows, a->entries, general, a->value, a->row_start,
-                               a->column, info, CUSPARSE_SOLVE_POLICY_USE_LEVEL, buffer));
-    must_gpu(cudaFree(buffer));
-    must_gpu(cusparseDestroyCsrilu02Info(info));
-    must_gpu(cusparseDestroyMatDescr(general));
-}
 
 static void sweep(void *argument)
 {
@@ -56,62 +26,19 @@ static double time_krait(const kr_problem *factors, struct sweeps s)
     return seconds;
 }
 
-/* The arguments that all of SpSV's calls begin with. */
-#define SPSV_ARGUMENTS(s, part)                                                                    \
-    gpu.sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, one_of(KR_DOUBLE), (s)->factor[part],            \
-        (s)->vector[part], (s)->vector[(part) + 1], CUDA_R_64F, CUSPARSE_SPSV_ALG_DEFAULT,         \
-        (s)->analysis[part]
-
-static void peer_analyse(struct peer_sweeps *s, const struct peer_csr *a, int part)
-{
-    cusparseFillMode_t fill = part == LOWER ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
-    cusparseDiagType_t diagonal =
-        part == LOWER ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
-    s->factor[part] = peer_matrix(a, a->value);
-    must_gpu(
-        cusparseSpMatSetAttribute(s->factor[part], CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
-    must_gpu(cusparseSpMatSetAttribute(s->factor[part], CUSPARSE_SPMAT_DIAG_TYPE, &diagonal,
-                                       sizeof diagonal));
-    size_t bytes = 0;
-    must_gpu(cusparseSpSV_createDescr(&s->analysis[part]));
-    must_gpu(cusparseSpSV_bufferSize(SPSV_ARGUMENTS(s, part), &bytes));
-    s->buffer[part] = gpu_allocate(bytes);
-    must_gpu(cusparseSpSV_analysis(SPSV_ARGUMENTS(s, part), s->buffer[part]));
-}
-
-static void peer_sweep(void *argument)
-{
-    const struct peer_sweeps *s = argument;
-    for (int part = 0; part < PARTS; part++)
-        must_gpu(cusparseSpSV_solve(SPSV_ARGUMENTS(s, part)));
-}
-
-static double time_peer(const struct peer_csr *factors, kr_array b, kr_array between, kr_array x)
-{
-    struct peer_sweeps s = {{peer_vector(b), peer_vector(between), peer_vector(x)}};
-    for (int part = 0; part < PARTS; part++)
-        peer_analyse(&s, factors, part);
-    double seconds = median_seconds(event_time, peer_sweep, &s);
-    for (int part = 0; part < PARTS; part++) {
-        must_gpu(cusparseSpSV_destroyDescr(s.analysis[part]));
-        must_gpu(cusparseDestroySpMat(s.factor[part]));
-        must_gpu(cudaFree(s.buffer[part]));
-    }
-    for (int i = 0; i <= PARTS; i++)
-        must_gpu(cusparseDestroyDnVec(s.vector[i]));
-    return seconds;
-}
-
 static void measure(struct series *series, const char *source)
 {
     kr_problem problem = load_problem(source, "double");
     struct peer_csr a = peer_csr_create(&problem);
-    factor(&a);
     struct sweeps s = {random_vectors(KR_DOUBLE, a.rows, 1), zero_vectors(KR_DOUBLE, a.rows, 1),
                        zero_vectors(KR_DOUBLE, a.rows, 1)};
     kr_array peer_x = zero_vectors(KR_DOUBLE, a.rows, 1);
-    double seconds = time_krait(&problem, s);
-    double peer_seconds = time_peer(&a, s.b, s.between, peer_x);
+    struct peer_ilu peer = peer_ilu_create(&a, s.b, peer_x);
+    kr_problem factors = problem;
+    factors.value.data = peer.value;
+    double seconds = time_krait(&factors, s);
+    double peer_seconds = median_seconds(event_time, run_peer_sweeps, &peer);
+    peer_ilu_destroy(&peer);
     check_agreement(source, s.x, peer_x, 1e-9);
     report(series, short_name(source), seconds, peer_seconds, 1.5, "");
     release(peer_x);

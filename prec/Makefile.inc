@@ -46,7 +46,9 @@ library_sources += \
     prec/schwarz.c \
     prec/schwarz_kernels.h
 
-internal_suites += tests/test_ilu tests/test_preconditioners
+internal_suites += tests/test_ilu tests/test_preconditioners tests/test_remedies
 preconditioning_sources = tests/preconditioning.c tests/preconditioning.h
 tests_test_ilu_SOURCES = tests/test_ilu.c $(preconditioning_sources)
 tests_test_preconditioners_SOURCES = tests/test_preconditioners.c $(preconditioning_sources)
+tests_test_remedies_SOURCES = tests/test_remedies.c $(preconditioning_sources)
+suites += tests/test_ilu_matrices

@@ -87,11 +87,15 @@ void prec_read_options(struct options *options, const char *prefix, const struct
 void prec_preset_options(kr_context *context, const char *text, const struct option *table,
                          void *settings)
 {
-    options_preset(context, text ? text : "", table, settings);
+    char own_words[256];
+    text = text ? text : "";
+    const char *rest = strchrnul(text, ';');
+    snprintf(own_words, sizeof own_words, "%.*s", (int)(rest - text), text);
+    options_preset(context, own_words, table, settings);
     for (const struct option *option = table; option && option->key; option++) {
         struct prec_choice *choice = nested_choice(option, settings);
         if (choice)
-            *choice = (struct prec_choice){choice->index, .precision = AUTOMATIC};
+            *choice = (struct prec_choice){choice->index, AUTOMATIC, NULL, rest + (*rest == ';')};
     }
 }
 
@@ -135,6 +139,10 @@ struct linear_operator *prec_create(struct prec_input input, struct prec_choice 
     else
         prec_preset_options(input.matrix->context, choice.preset, kind->options, &settings);
     input.single = false;
+    if (input.matrix->modes) {
+        input.near_null = (struct dense){input.matrix->modes, 1, input.matrix->rows->local_size};
+        input.near_null_count = input.matrix->mode_count;
+    }
     block_hold_values(input.matrix->local);
     struct linear_operator *prec = create_in_precision(input, kind, &settings, choice.precision);
     block_drop_values(input.matrix->local);

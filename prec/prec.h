@@ -21,7 +21,8 @@ struct prec_input {
     bool hermitian;   /* the method needs a Hermitian preconditioner */
     bool transposed;  /* it will also be applied transposed or conjugate-transposed */
     bool double_only; /* precision=auto means double, at every depth */
-    /* Vectors that the matrix nearly annihilates, in its type. None stands for the constant. */
+    /* Vectors that the matrix nearly annihilates, in its type. None stands for the constant.
+     * prec_create puts the matrix's modes here, if it has any. */
     struct dense near_null;
     int near_null_count;
     /* On the device: the user's index, from 0, of each local row. NULL if the layout gives it. */
@@ -75,7 +76,8 @@ void prec_preset_options(kr_context *context, const char *text, const struct opt
                          void *settings);
 void prec_release_options(const struct option *table, void *settings);
 
-/* This preconditioner with words such as "fill=1", or NULL for its defaults. */
+/* This preconditioner with words such as "fill=1", or NULL for its defaults. Words after a
+ * semicolon are for the choice that it nests: "local=ilu; fill=1". */
 struct prec_choice prec_choose(const struct preconditioner *kind, const char *preset);
 
 /* The choice, with `kind` in place of auto. */

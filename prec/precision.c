@@ -127,7 +127,8 @@ static kr_matrix *empty_copy(kr_matrix *from)
                         .type = narrowed_type(from->type),
                         .rows = layout_retain(from->rows),
                         .columns = layout_retain(from->columns),
-                        .nonzeros = from->nonzeros};
+                        .nonzeros = from->nonzeros,
+                        .node_size = from->node_size};
     if (!from->halo)
         return copy;
     struct rows ghost = from->ghost->pattern->rows;

@@ -1,6 +1,7 @@
 /* Additive Schwarz, and block Jacobi as the case of no overlap. The ranks' subdomains are the
  * blocks of one block-diagonal matrix, so any preconditioner can be the local solver. */
 #include "base/algebra/distributed.h"
+#include "base/dist/indices.h"
 #include "base/types.h"
 #include "prec/prec.h"
 #include "prec/schwarz_kernels.h"
@@ -144,6 +145,7 @@ static int64_t *user_rows(const struct schwarz *self)
     run_index(count_from, matrix->device, over(own), matrix->rows->first, index);
     device_copy(matrix->device, offset_by(index, KR_INT64, own), self->halo->ghost_index,
                 self->overlap, sizeof *index);
+    indices_to_given(matrix->rows, matrix->device, index, own + self->overlap);
     return index;
 }
 
@@ -160,6 +162,8 @@ static void make_subdomains(struct schwarz *self, struct local_rows own)
     self->z = device_allocate(base->device, layout->local_size, kr_type_size(base->type));
     self->local_input.matrix =
         matrix_create(layout, layout, base->device, base->type, rows, AUTOMATIC);
+    if (self->local_input.matrix && self->settings.overlap == 0)
+        self->local_input.matrix->node_size = self->input.matrix->node_size;
     local_rows_release(base->device, &rows);
     kr_layout_destroy(layout);
 }

@@ -220,7 +220,7 @@ static void ilu_is_the_textbook_one(void **state)
         {"prec=ilu prec.modified=1", .modified = 1},
         {"prec=ilu prec.modified=0.5 prec.fill=1", .fill = 1, .modified = 0.5},
         {"prec=ilu prec.precision=single"},
-        {"prec=ilut prec.drop=0.003 prec.keep=2", .drop = 0.003, .keep = 2},
+        {"prec=ilut prec.ordering=natural prec.drop=0.003 prec.keep=2", .drop = 0.003, .keep = 2},
         {"prec=ilut prec.drop=1e-30 prec.keep=72", .drop = 1e-30, .keep = SIZE},
     };
     CHECK_RECIPES(state, recipes, false);

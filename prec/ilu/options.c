@@ -39,9 +39,9 @@ const struct option ilu_options[] = {
 const struct option ic_options[] = {FILL_OPTIONS, BLOCK_OPTION, COMMON_OPTIONS, {0}};
 
 const struct option ilut_options[] = {
-    {"drop", OPTION_REAL, FIELD(drop), "1e-4", 0, 1,
+    {"drop", OPTION_REAL, FIELD(drop), "1e-3", 0, 1,
      .help = "drop entries below this share of the largest in their row of the matrix"},
-    {"keep", OPTION_INTEGER, FIELD(keep), "20", 0, 1e9,
+    {"keep", OPTION_INTEGER, FIELD(keep), "50", 0, 1e9,
      .help = "the most entries that a row of either factor has beyond those of the matrix"},
     COMMON_OPTIONS,
     MATCHING_OPTION,

@@ -57,15 +57,18 @@ static void match(struct structure *s, struct block *matrix, double scale)
 
 /* ---- Ordering ---- */
 
-/* A GPU wants few levels. But a small matrix has few in any order, the factors of a chain are exact
- * in its own order, and fill or a matching mean a hard matrix, which colours would make harder. */
+/* ILUT drops least from a narrow band. A GPU wants few levels. But a small matrix has few in any
+ * order, the factors of a chain are exact in its own order, and fill or a matching mean a hard
+ * matrix, which colours would make harder. */
 static enum row_order fastest_ordering(const struct structure *s,
                                        const struct ilu_settings *settings)
 {
     enum { FEWEST_NODES = 16384, CHAIN_ENTRIES = 3 };
+    if (settings->variant == VARIANT_ILUT)
+        return ORDER_RCM;
     int64_t nodes = s->nodes->rows.count;
-    bool plain = settings->fill == 0 && settings->variant != VARIANT_ILUT && !s->row_position &&
-                 s->inserted == 0 && settings->modified == 0 && settings->sweeps == 0;
+    bool plain = settings->fill == 0 && !s->row_position && s->inserted == 0 &&
+                 settings->modified == 0 && settings->sweeps == 0;
     bool wide = nodes >= FEWEST_NODES && s->nodes->entries > CHAIN_ENTRIES * nodes;
     return is_queued(s->device) && plain && wide ? ORDER_MULTICOLOUR : ORDER_NATURAL;
 }
@@ -119,7 +122,7 @@ static void order(struct structure *s, const struct ilu_settings *settings, bool
     int32_t *position =
         s->ordering == ORDER_RCM ? rcm_order(graph) : colour_order(graph, &s->colours);
     pattern_release(graph);
-    if (automatic && s->colours.count == 0)
+    if (automatic && s->ordering == ORDER_MULTICOLOUR && s->colours.count == 0)
         s->ordering = ORDER_NATURAL;
     else
         reorder(s, position);

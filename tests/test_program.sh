@@ -37,7 +37,8 @@ refused() {
     ranks=$1 words=$2
     shift 2
     run 2 "$ranks" "$@"
-    [ ! -s out ] && [ "$(grep -c '^krait: ' err)" -eq 1 ] || fail "not one message alone"
+    [ ! -s out ] || fail "there is output"
+    [ "$(grep -c '^krait: ' err)" -eq 1 ] || fail "there is not one message"
     has err "$words"
 }
 
@@ -59,7 +60,8 @@ printf '%s\n' '%%MatrixMarket matrix array real general' '3 2' 2 4 10 4 -1 0 >tw
 echo "help"
 run 0 1 --version && has out "krait 0."
 run 0 1 --help && has out "krait convert" && has out "--rtol="
-run 0 1 info --help && ! grep -q rtol out || fail "info has no rtol"
+run 0 1 info --help
+if grep -q rtol out; then fail "info takes no rtol"; fi
 
 echo "mistakes are found before the matrix is read"
 refused 1 "a command is needed"

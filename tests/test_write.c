@@ -70,6 +70,8 @@ static void reads_vectors_in_every_form(void **state)
         "%%MatrixMarket matrix coordinate real general\n3 1 3\n3 1 -1.5\n1 1 1\n1 1 2\n",
         "%%MatrixMarket vector coordinate real general\n3 2\n3 -1.5\n1 3\n",
         "3 1\n3\n0\n-1.5\n",
+        "b\nrhsrd case 1   r 3 1 3\n(2F4.1)\n 3.0 0.0\n-1.5\n",
+        "complex\nrhsrs          c 3 1 2\n(2I2) (2I2) (4F4.1)\n 1 3\n 1 3\n 3.0 0.0-1.5 0.0\n",
         "\xEF\xBB\xBF# b\r\n3\r\n\r\n0.\r\n-.15D+01",
         "b\n3 1 1 1\nrra 3 1 2 0\n(2I2) (2I2) (2F4.1)\n 1 3\n 1 3\n 3.0-1.5\n"};
     const struct fixture *f = use(state);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { BATCH = 1 << 15, TYPE_LINE = 3 };
+enum { BATCH = 1 << 15 };
 
 struct boeing_reader {
     struct reader base;
@@ -42,13 +42,20 @@ static bool starts_with_code(const char *line, const char *const letters[3])
     return is_blank(line[3]);
 }
 
-static bool recognises(struct lines start)
+/* Line `number` of some lines, or NULL. */
+static const char *line_at(struct lines lines, int number)
+{
+    const char *line = lines.begin;
+    for (; number > 1 && line != lines.end; number--)
+        line = end_of_line(line);
+    return line != lines.end ? line : NULL;
+}
+
+static bool holds_matrix(struct lines start)
 {
     static const char *const type_letters[] = {"rcipq", "suhzr", "ae"};
-    const char *line = start.begin;
-    for (int skipped = 1; skipped < TYPE_LINE && line != start.end; skipped++)
-        line = end_of_line(line);
-    return line != start.end && starts_with_code(skip_blanks(line), type_letters);
+    const char *line = line_at(start, 3);
+    return line && starts_with_code(skip_blanks(line), type_letters);
 }
 
 static const char *take_header_line(struct input *input)
@@ -88,14 +95,17 @@ static void read_formats(struct boeing_reader *self, bool has_values, bool has_r
 {
     struct input *input = &self->base.input;
     const char *text = take_header_line(input);
-    self->pointer_format = take_fortran_format(input, &text);
-    self->index_format = take_fortran_format(input, &text);
+    bool has_pattern = !self->base.header.is_dense;
+    if (has_pattern) {
+        self->pointer_format = take_fortran_format(input, &text);
+        self->index_format = take_fortran_format(input, &text);
+    }
     self->values = (struct fortran_list){input, .name = "values"};
     if (has_values)
         self->values.format = take_fortran_format(input, &text);
     if (has_rhs)
         self->rhs_format = take_fortran_format(input, &text);
-    if (!self->index_format.width || (has_values && !self->values.format.width) ||
+    if ((has_pattern && !self->index_format.width) || (has_values && !self->values.format.width) ||
         (has_rhs && !self->rhs_format.width))
         input_error(input, input->line,
                     "expected a Fortran format for each part of the file, such as (10I8) (10I8) "
@@ -118,7 +128,7 @@ static void read_rhs_description(struct boeing_reader *self)
     self->rhs_line = input->line;
 }
 
-static void read_header(struct reader *reader)
+static void read_matrix_header(struct reader *reader)
 {
     enum { TOTAL, POINTERS, INDICES, VALUES, RIGHT_HAND_SIDES, PARTS };
     struct boeing_reader *self = (struct boeing_reader *)reader;
@@ -143,6 +153,45 @@ static void start_rhs(struct reader *reader)
     self->values = (struct fortran_list){&reader->input, self->rhs_format,
                                          .name = "values of the right-hand side"};
     self->started = false;
+}
+
+/* ---- The header of Rutherford-Boeing's separate files of vectors ---- */
+
+/* Places in its second line. */
+enum { ORGANISATION = 4, FIELD = 15 };
+
+static bool holds_vectors(struct lines start)
+{
+    const char *line = line_at(start, 2);
+    const char *formats = line_at(start, 3);
+    return formats && formats - line > FIELD + 1 && *skip_blanks(formats) == '(' &&
+           *start.begin != '%';
+}
+
+static void read_vector_header(struct reader *reader)
+{
+    struct boeing_reader *self = (struct boeing_reader *)reader;
+    struct input *input = &reader->input;
+    take_header_line(input);
+    const char *line = input_take_line(input).begin;
+    const char *text = line + FIELD + 1;
+    char kind[] = {lower_case(line[0]), lower_case(line[1]), lower_case(line[2]), '\0'};
+    int64_t sizes[3] = {0};
+    if (!strstr("rhs,sln,est", kind) || lower_case(line[ORGANISATION]) == 'e' ||
+        parse_integers(&text, sizes, 3) != 3)
+        input_error(input, input->line,
+                    "expected assembled Rutherford-Boeing vectors (rhs, sln or est) and their "
+                    "sizes, but found '%s'",
+                    quote(line, end_of_line(line)).text);
+    reader->size_line = input->line;
+    reader->header =
+        (struct file_header){sizes[0],
+                             sizes[1],
+                             sizes[2],
+                             GENERAL,
+                             .is_complex = lower_case(line[FIELD]) == 'c',
+                             .is_dense = kind[0] != 'r' || lower_case(line[ORGANISATION]) != 's'};
+    read_formats(self, true, false);
 }
 
 /* ---- The pattern ---- */
@@ -260,5 +309,17 @@ static void release(struct reader *reader)
         fclose(self->positions);
 }
 
-const struct file_format harwell_boeing = {
-    sizeof(struct boeing_reader), recognises, read_header, read_batch, line_of, start_rhs, release};
+const struct file_format harwell_boeing = {sizeof(struct boeing_reader),
+                                           holds_matrix,
+                                           read_matrix_header,
+                                           read_batch,
+                                           line_of,
+                                           start_rhs,
+                                           release};
+
+const struct file_format boeing_vectors = {sizeof(struct boeing_reader),
+                                           holds_vectors,
+                                           read_vector_header,
+                                           read_batch,
+                                           line_of,
+                                           .release = release};

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const struct file_format *const formats[] = {&harwell_boeing, &matrix_market};
+static const struct file_format *const formats[] = {&harwell_boeing, &boeing_vectors,
+                                                    &matrix_market};
 
 static const char *const symmetry_names[] = {"general", "symmetric", "skew-symmetric", "Hermitian"};
 

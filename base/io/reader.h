@@ -47,7 +47,7 @@ struct file_format {
     void (*release)(struct reader *);
 };
 
-extern const struct file_format matrix_market, harwell_boeing;
+extern const struct file_format matrix_market, harwell_boeing, boeing_vectors;
 
 struct reader {
     const struct file_format *format;

@@ -95,7 +95,7 @@ kr_status kr_problem_load_watched(kr_context *context, const char *source, const
     options_read(&words, "", problem_options, &settings);
     settings.backend = read_backend_option(&words);
     options_finish(&words);
-    if (all_well(context))
+    if (all_well(context) && problem)
         load(context, source, settings, problem);
     if (!all_well(context))
         kr_problem_destroy(problem);

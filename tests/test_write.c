@@ -131,7 +131,8 @@ static int count_temporary_files(void)
     int count = 0;
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
         count += strstr(entry->d_name, ".tmp") != NULL;
-    closedir(folder);
+    if (folder)
+        closedir(folder);
     MPI_Barrier(MPI_COMM_WORLD);
     return count;
 }

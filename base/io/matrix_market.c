@@ -306,8 +306,8 @@ static int64_t parse_block(struct market_reader *self)
 
 static void refuse_bad_line(const struct market_reader *self)
 {
-    static const char *const index_names[] = {"", "a row", "a row and a column"};
-    static const char *const value_names[] = {"", "one value", "a real and an imaginary part"};
+    const char *indices = self->indices == 2 ? "a row and a column" : "a row";
+    const char *values = self->values == 2 ? "a real and an imaginary part" : "one value";
     const struct input *input = &self->base.input;
     const char *line = self->bad_line;
     int64_t number = self->block_line + count_lines((struct lines){self->block.begin, line});
@@ -327,8 +327,8 @@ static void refuse_bad_line(const struct market_reader *self)
             input_error(input, number, "'%s' is not a finite number", quote(word, end).text);
         word = skip_blanks(end);
     }
-    input_error(input, number, "expected %s%s%s, but found '%s'", index_names[self->indices],
-                self->indices && self->values ? ", then " : "", value_names[self->values],
+    input_error(input, number, "expected %s%s%s, but found '%s'", self->indices ? indices : "",
+                self->indices && self->values ? ", then " : "", self->values ? values : "",
                 quote(line, end_of_line(line)).text);
 }
 

@@ -153,9 +153,10 @@ static void read_system(struct stream *stream, kr_type type, kr_problem *problem
     if (!stream_has_room(stream, expected_bytes(stream, type)))
         return;
     problem->rows = layout_even(context, header.rows);
-    if (problem->rows)
-        problem->columns = header.columns == header.rows ? layout_retain(problem->rows)
-                                                         : layout_even(context, header.columns);
+    if (!problem->rows)
+        return;
+    problem->columns = header.columns == header.rows ? layout_retain(problem->rows)
+                                                     : layout_even(context, header.columns);
     if (!problem->columns)
         return;
     read_rows(stream, type, problem);

@@ -7,9 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const struct file_format *const formats[] = {&harwell_boeing, &boeing_vectors,
-                                                    &matrix_market};
-
 static const char *const symmetry_names[] = {"general", "symmetric", "skew-symmetric", "Hermitian"};
 
 /* ---- The header ---- */
@@ -58,20 +55,24 @@ static void check_request(const struct reader *reader)
                     kr_type_name(request.type));
 }
 
+static const struct file_format *format_of(struct lines start)
+{
+    if (harwell_boeing.recognises(start))
+        return &harwell_boeing;
+    return boeing_vectors.recognises(start) ? &boeing_vectors : &matrix_market;
+}
+
 struct reader *reader_open(kr_context *context, struct file_request request)
 {
     struct input input;
     input_open(&input, context, request.path, request.watcher);
-    struct lines start = input_peek(&input);
-    const struct file_format *const *format = formats;
-    while ((*format)->recognises && !(*format)->recognises(start))
-        format++;
-    struct reader *reader = host_allocate(context, 1, (*format)->size);
+    const struct file_format *format = format_of(input_peek(&input));
+    struct reader *reader = host_allocate(context, 1, format->size);
     if (!reader) {
         input_close(&input);
         return NULL;
     }
-    *reader = (struct reader){.format = *format, .request = request, .input = input};
+    *reader = (struct reader){.format = format, .request = request, .input = input};
     decimals_init(&reader->decimals, context->c_locale);
     reader->format->read_header(reader);
     check_sizes(reader);

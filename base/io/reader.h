@@ -34,7 +34,7 @@ struct reader;
 
 struct file_format {
     size_t size; /* of its state, which starts with a struct reader */
-    /* Whether a file that starts with these lines is of this format; NULL takes any file. */
+    /* Whether a file that starts with these lines is of this format; NULL for the last resort. */
     bool (*recognises)(struct lines start);
     void (*read_header)(struct reader *);
     /* Puts some more entries in the batch, with the file's own indices, and returns their count.

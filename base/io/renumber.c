@@ -59,7 +59,7 @@ static void permute_rows(struct moving *m, const int32_t *order)
     const int64_t *old_start = p->row_start.data;
     int64_t *start = row_start.data;
     device_set_bytes(m->host, start, 0, 1, sizeof *start);
-    for (int64_t i = 0; value.data && i < m->index.rows; i++) {
+    for (int64_t i = 0; start && value.data && i < m->index.rows; i++) {
         int64_t length = old_start[order[i] + 1] - old_start[order[i]];
         copy_elements(column, start[i], p->column, old_start[order[i]], length);
         copy_elements(value, start[i], p->value, old_start[order[i]], length);
@@ -89,7 +89,7 @@ static void reduce_bandwidth(struct moving *m)
     int32_t rows = (int32_t)m->index.rows;
     int32_t *column = device_allocate(m->host, p->column.rows, sizeof *column);
     int32_t *order = host_allocate(context, (size_t)rows, sizeof *order);
-    if (order) {
+    if (order && p->column.data) {
 #pragma omp parallel for num_threads(m->host->threads)
         for (int64_t k = 0; k < p->column.rows; k++)
             column[k] = place_among_rows(m->index, get_index(p->column, k));
@@ -145,7 +145,7 @@ static void send_entries(const struct moving *m, const struct neighbours *row_ta
     kr_context *context = m->host->context;
     const int64_t *start = m->problem->row_start.data;
     struct neighbours targets = neighbours_create(context, row_targets->count);
-    for (int i = 0; i < row_targets->count && !failed(context); i++) {
+    for (int i = 0; start && i < row_targets->count && !failed(context); i++) {
         int64_t entries = start[row_targets->start[i + 1]] - start[row_targets->start[i]];
         if (entries > 0)
             neighbours_append(&targets, row_targets->rank[i], entries);

@@ -143,32 +143,39 @@ static int64_t scatter(struct dealer *dealer, const struct file_entry *entries, 
     return bytes / (int64_t)sizeof *entries;
 }
 
+static void deal_rounds(struct stream *stream, struct dealer *dealer, entry_sink *sink,
+                        void *destination)
+{
+    kr_context *context = stream->context;
+    for (;;) {
+        enum { ENTRIES, FAILURES, TOTALS };
+        const struct file_entry *entries = NULL;
+        int64_t count = stream->reader ? next_round(stream, dealer, &entries) : 0;
+        int64_t totals[TOTALS] = {count, failed(context)};
+        reduce_integers(context, totals, TOTALS, MPI_SUM);
+        if (totals[ENTRIES] == 0 || totals[FAILURES] > 0)
+            return;
+        if (context->ranks == 1)
+            sink(destination, entries, count);
+        else
+            sink(destination, dealer->received, scatter(dealer, entries, count));
+    }
+}
+
 void stream_deal(struct stream *stream, const kr_layout *rows, entry_sink *sink, void *destination)
 {
     kr_context *context = stream->context;
     size_t room = 2 * (size_t)smaller(stream->header.entries, ROUND);
     struct file_entry *buffers = host_allocate(context, 3 * room, sizeof *buffers);
     int *counts = host_allocate(context, 2 * (size_t)context->ranks, sizeof *counts);
-    struct dealer dealer = {.rows = rows, .mirrored = buffers, .bytes = counts};
-    if (buffers && counts) {
-        dealer.sorted = buffers + room;
-        dealer.received = dealer.sorted + room;
-        dealer.offset = counts + context->ranks;
-    }
-    for (;;) {
-        enum { ENTRIES, FAILURES, TOTALS };
-        const struct file_entry *entries = NULL;
-        int64_t totals[TOTALS] = {0};
-        if (stream->reader && !failed(context))
-            totals[ENTRIES] = next_round(stream, &dealer, &entries);
-        totals[FAILURES] = failed(context);
-        reduce_integers(context, totals, TOTALS, MPI_SUM);
-        if (totals[ENTRIES] == 0 || totals[FAILURES] > 0)
-            break;
-        if (context->ranks == 1)
-            sink(destination, entries, totals[ENTRIES]);
-        else
-            sink(destination, dealer.received, scatter(&dealer, entries, totals[ENTRIES]));
+    if (all_well(context) && buffers && counts) {
+        struct dealer dealer = {rows,
+                                .mirrored = buffers,
+                                .sorted = buffers + room,
+                                .received = buffers + 2 * room,
+                                .bytes = counts,
+                                .offset = counts + context->ranks};
+        deal_rounds(stream, &dealer, sink, destination);
     }
     free(counts);
     free(buffers);

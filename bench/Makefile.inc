@@ -5,6 +5,7 @@ cpu_benchmarks += bench/cpu_bandwidth
 cpu_benchmarks += bench/messages
 
 gpu_benchmarks =
+gpu_benchmarks += bench/gpu_amg
 gpu_benchmarks += bench/gpu_multiply
 gpu_benchmarks += bench/gpu_sweeps
 gpu_benchmarks += bench/gpu_cg

@@ -204,6 +204,12 @@ typedef enum { KR_NORM_ONE, KR_NORM_INFINITY, KR_NORM_FROBENIUS, KR_NORM_LARGEST
 
 kr_status kr_matrix_norm(kr_matrix *matrix, kr_norm which, double *norm);
 
+/* Tell prec=amg what its coarse levels must represent, before a solver is made. Elasticity gives
+ * the coordinates of this rank's nodes, in double, with a column for each of 2 or 3 dimensions.
+ * Other problems may give the vectors themselves. A node is `node_size` adjacent rows. */
+kr_status kr_matrix_set_coordinates(kr_matrix *matrix, kr_array coordinates);
+kr_status kr_matrix_set_near_null_space(kr_matrix *matrix, int node_size, kr_array vectors);
+
 /* ---- Triangular solves, on each rank's diagonal block ---- */
 
 /* Analyses one triangle of the matrix. A zero pivot is an error that names its row. */

@@ -23,7 +23,7 @@ const struct preconditioner *preconditioner_at(int index)
         &ilu_preconditioner,     &ic_preconditioner,          &ilut_preconditioner,
         &ssor_preconditioner,    &point_block_preconditioner, &rank_block_preconditioner,
         &schwarz_preconditioner, &chebyshev_preconditioner,   &fsai_preconditioner,
-        &solver_preconditioner,
+        &solver_preconditioner,  &amg_preconditioner,
     };
     return (size_t)index < sizeof all / sizeof all[0] ? all[index] : NULL;
 }

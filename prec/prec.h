@@ -43,7 +43,7 @@ struct preconditioner {
 extern const struct preconditioner no_preconditioner, jacobi_preconditioner,
     l1_jacobi_preconditioner, ilu_preconditioner, ic_preconditioner, ilut_preconditioner,
     ssor_preconditioner, point_block_preconditioner, rank_block_preconditioner,
-    schwarz_preconditioner, chebyshev_preconditioner, fsai_preconditioner;
+    schwarz_preconditioner, chebyshev_preconditioner, fsai_preconditioner, amg_preconditioner;
 
 /* A Krylov method with a preconditioner of its own. It is defined with the methods. */
 extern const struct preconditioner solver_preconditioner;

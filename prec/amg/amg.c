@@ -1,0 +1,191 @@
+/* Algebraic multigrid by smoothed aggregation, as a preconditioner. */
+#include "base/types.h"
+#include "base/vector_kernels.h"
+#include "prec/amg/level.h"
+#include "prec/frame_kernels.h"
+#include "prec/precision.h"
+#include "prec/precision_kernels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct amg_settings {
+    int w_cycle, sweeps, coarse_sweeps, aggregation_passes, coarsest_rows, node_size;
+    double strength;
+    struct prec_choice smoother;
+};
+
+#define FIELD(name) offsetof(struct amg_settings, name)
+
+static const struct option amg_options[] = {
+    {"cycle", OPTION_CHOICE, FIELD(w_cycle), "v", .choices = "v|w",
+     .help = "w visits each coarser level twice"},
+    {"smoother", OPTION_CHOICE, FIELD(smoother), "auto", .name_of = preconditioner_name,
+     .help = "auto is a damped l1-Jacobi that is fused into the cycle"},
+    {"sweeps", OPTION_INTEGER, FIELD(sweeps), "1", 1, 100,
+     .help = "of the smoother, before and after each coarse correction"},
+    {"coarse_sweeps", OPTION_INTEGER, FIELD(coarse_sweeps), "auto", 1, 100,
+     .help = "the same on levels with under an eighth of the matrix's entries"},
+    {"strength", OPTION_REAL, FIELD(strength), "auto", 0, 0.99,
+     .help = "the share of a row's strongest connection that another needs to count as strong"},
+    {"passes", OPTION_INTEGER, FIELD(aggregation_passes), "auto", 1, 2,
+     .help = "of aggregation; the second makes more and smaller aggregates"},
+    {"coarsest_rows", OPTION_INTEGER, FIELD(coarsest_rows), "200", 1, 2000,
+     .help = "a level of at most this size is solved directly"},
+    {"node_size", OPTION_INTEGER, FIELD(node_size), "auto", 1, 32,
+     .help = "the adjacent unknowns that make one node; auto takes what the matrix was told"},
+    {0}};
+
+struct amg {
+    struct linear_operator base;
+    struct recipe recipe;
+    struct level *finest;
+};
+
+static bool apply_amg(struct linear_operator *base, const struct application *application)
+{
+    struct amg *amg = (struct amg *)base;
+    struct level *finest = amg->finest;
+    struct frame in = {.single = amg->recipe.type != base->type, .diagonal = finest->left};
+    struct frame out = {.single = in.single, .diagonal = finest->right};
+    for (int64_t j = 0; j < application->columns; j++) {
+        run(enter_frame, base->device, base->type, over(base->rows), in,
+            dense_column(application->x, base->type, j), finest->b);
+        const scalar *x = cycle(finest);
+        run(leave_frame, base->device, base->type, summing(over(base->rows), application->sums),
+            out, x, dense_column(application->z, base->type, j),
+            application->sums ? application->w : NULL, application->norm);
+    }
+    return true;
+}
+
+static void destroy(struct linear_operator *base)
+{
+    level_destroy(((struct amg *)base)->finest);
+    free(base);
+}
+
+/* The finest level's entries and modes, in the hierarchy's precision. */
+static struct level_values finest_values(const struct amg *amg, struct local_rows rows)
+{
+    const struct prec_input *input = &amg->recipe.input;
+    struct device *device = amg->base.device;
+    kr_type type = amg->base.type;
+    struct frame frame = {.single = amg->recipe.type != type};
+    struct level_values values = level_values_create(amg->finest);
+    if (frame.single)
+        run(narrow_entries, device, type, over_pattern(rows.pattern), rows.pattern->rows,
+            rows.values, input->scale, NULL, NULL, NULL, values.entries);
+    else
+        run(scale, device, type, over(rows.pattern->entries), input->scale, rows.values,
+            values.entries);
+    if (input->near_null_count == 0)
+        set_constant_modes(amg->finest, values.modes);
+    for (int mode = 0; mode < input->near_null_count; mode++)
+        run(enter_frame, device, type, over(amg->base.rows), frame,
+            dense_column(input->near_null, type, mode),
+            offset_by(values.modes, amg->recipe.type, mode * amg->finest->pitch));
+    return values;
+}
+
+/* Makes the hierarchy or, if there is one, gives it the matrix's present values. */
+static void update(struct amg *amg, int node_size)
+{
+    kr_matrix *matrix = amg->recipe.input.matrix;
+    struct local_rows rows = matrix_hold_rows(matrix);
+    if (all_well(matrix->context) && !amg->finest)
+        amg->finest = level_create(&amg->recipe, matrix->rows, rows, node_size);
+    bool ready = !failed(matrix->context);
+    struct level_values values = ready ? finest_values(amg, rows) : (struct level_values){0};
+    matrix_drop_rows(matrix, &rows);
+    if (ready)
+        level_update(amg->finest, values);
+    for (const struct level *level = amg->finest; level; level = level->next)
+        operator_inherit(&amg->base, level->smoother);
+}
+
+static void refresh(struct linear_operator *base, double scale)
+{
+    struct amg *amg = (struct amg *)base;
+    amg->recipe.input.scale = scale;
+    update(amg, amg->finest->node_size);
+}
+
+static void describe(const struct linear_operator *base, FILE *report, int indent)
+{
+    const struct amg *amg = (const struct amg *)base;
+    const struct recipe *recipe = &amg->recipe;
+    int64_t entries = 0;
+    fprintf(report,
+            "%*s%c-cycle, %d sweep(s) of %s (%d on coarse levels), %d mode(s), strength %g\n",
+            indent, "", recipe->visits == 1 ? 'V' : 'W', recipe->sweeps,
+            amg->finest->smoother ? preconditioner_at(recipe->smoother.index)->name : "l1-Jacobi",
+            recipe->coarse_sweeps, recipe->modes, recipe->strength);
+    fprintf(report, "%*slevel %12s %14s %6s  format\n", indent, "", "rows", "entries", "ranks");
+    for (const struct level *level = amg->finest; level; level = level->next) {
+        int64_t rows = level->rows->global_size;
+        int64_t own = level->matrix ? level->matrix->nonzeros : rows * rows;
+        entries += own;
+        fprintf(report, "%*s%5d %12" PRId64 " %14" PRId64 " %6" PRId64 "  %s\n", indent, "",
+                level->depth, rows, own,
+                divide_up(level->rows->context->ranks, level->ranks_in_group),
+                level->matrix ? level->matrix->local->format->name : "dense inverse");
+    }
+    fprintf(report, "%*soperator complexity %.2f\n", indent, "",
+            (double)entries / (double)larger(1, recipe->input.matrix->nonzeros));
+}
+
+static int node_size_for(const kr_matrix *matrix, const struct amg_settings *settings)
+{
+    int node_size =
+        settings->node_size != AUTOMATIC ? settings->node_size : (int)larger(1, matrix->node_size);
+    if (matrix->rows->local_size % node_size != 0)
+        set_error(matrix->context, KR_ERROR_OPTION,
+                  "amg: a rank has %" PRId64 " rows, which are not whole nodes of node_size=%d",
+                  matrix->rows->local_size, node_size);
+    return node_size;
+}
+
+static double or_else(double chosen, double automatic)
+{
+    return chosen == AUTOMATIC ? automatic : chosen;
+}
+
+static struct recipe make_recipe(struct prec_input input, const struct amg_settings *settings,
+                                 int node_size)
+{
+    const kr_matrix *matrix = input.matrix;
+    int modes = input.near_null_count > 0 ? input.near_null_count : node_size;
+    bool is_scalar = modes == 1 && node_size == 1;
+    return (struct recipe){.input = input,
+                           .device = matrix->device,
+                           .type = input.single ? narrowed_type(matrix->type) : matrix->type,
+                           .strength = or_else(settings->strength, is_scalar ? 0.25 : 0.1),
+                           .aggregation_passes = (int)or_else(settings->aggregation_passes, 1),
+                           .coarsest_rows = settings->coarsest_rows,
+                           .sweeps = settings->sweeps,
+                           .coarse_sweeps = (int)or_else(settings->coarse_sweeps, 3),
+                           .visits = settings->w_cycle ? 2 : 1,
+                           .modes = modes,
+                           .smoother = settings->smoother};
+}
+
+static struct linear_operator *create(struct prec_input input, const void *settings)
+{
+    static const struct operator_class kind = {
+        .apply = apply_amg, .destroy = destroy, .refresh = refresh, .describe = describe};
+    if (input.transposed)
+        set_error(input.matrix->context, KR_ERROR_OPTION,
+                  "amg: this method also applies the preconditioner's transpose, which multigrid "
+                  "does not offer; try method=bicgstab");
+    int node_size = node_size_for(input.matrix, settings);
+    struct amg *amg = prec_allocate(input, &kind, sizeof *amg);
+    if (!amg)
+        return NULL;
+    amg->recipe = make_recipe(input, settings, node_size);
+    update(amg, node_size);
+    return prec_if_all_well(&amg->base);
+}
+
+const struct preconditioner amg_preconditioner = {
+    "amg", amg_options, create, .gains_from_single = true, .narrows_itself = true};

@@ -1,0 +1,96 @@
+/* Kernels that bring a level into its frame. */
+#ifndef KR_AMG_LEVEL_KERNELS_H
+#define KR_AMG_LEVEL_KERNELS_H
+
+#include "base/formats/rows.h"
+
+/* root[i] = |A(i, i)|^-1/2 and phase[i] = the conjugate of its sign; or zeros, with a note. */
+struct take_diagonal_roots {
+    struct rows rows;
+    const scalar *value;
+    scalar *root, *phase;
+    int64_t *zero_pivot;
+};
+TYPED_KERNEL(take_diagonal_roots);
+
+/* Damps the roots: right[i]^2 = root[i]^2 min(1, omega / l), where l is the 1-norm of row i of the
+ * matrix with a unit diagonal. The scaled matrix then has no eigenvalue above omega. Turns the
+ * phases into the left scaling, and brings the modes into the frame. */
+struct damp_roots {
+    struct rows rows;
+    const scalar *value, *root;
+    double omega;
+    scalar *left, *right;
+    scalar *modes;
+    int mode_count;
+    int64_t pitch;
+};
+TYPED_KERNEL(damp_roots);
+
+struct scale_both_sides {
+    struct rows rows;
+    const scalar *left, *right;
+    scalar *value;
+};
+TYPED_KERNEL(scale_both_sides);
+
+/* value = I - value */
+struct subtract_from_identity {
+    struct rows rows;
+    scalar *value;
+};
+TYPED_KERNEL(subtract_from_identity);
+
+#ifdef TYPED_BODIES
+
+BODY void take_diagonal_roots(const struct take_diagonal_roots *a, int64_t row)
+{
+    int64_t k = entry_at(a->rows, row, row);
+    scalar pivot = k == NO_ENTRY ? ZERO : a->value[k];
+    real size = magnitude(pivot);
+    bool usable = size > 1 / REAL_MAX && isfinite(size);
+    a->root[row] = usable ? make_scalar(1 / sqrt((double)size), 0) : ZERO;
+    a->phase[row] = usable ? conjugate(pivot) / size : ZERO;
+    if (!usable)
+        note_first(a->zero_pivot, row);
+}
+ITEM_SHAPE(take_diagonal_roots);
+
+BODY void damp_roots(const struct damp_roots *a, int64_t row, struct team team)
+{
+    real sum = 0;
+    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team)
+        sum += magnitude(a->value[k]) * real_part(a->root[a->rows.column[k]]);
+    real root = real_part(a->root[row]);
+    double norm = team_sum(team, sum) * root;
+    if (team.lane != 0)
+        return;
+    real right = norm > a->omega ? (real)(root * sqrt(a->omega / norm)) : root;
+    a->right[row] = make_scalar(right, 0);
+    a->left[row] *= right;
+    for (int mode = 0; mode < a->mode_count; mode++)
+        a->modes[mode * a->pitch + row] *= right > 0 ? 1 / right : 0;
+}
+TEAM_SHAPE(damp_roots);
+
+/* The two scalings are multiplied first, so that a symmetric matrix stays exactly symmetric. */
+BODY void scale_both_sides(const struct scale_both_sides *a, int64_t row, struct team team)
+{
+    wide left = widen(a->left[row]);
+    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
+        double right = real_part(a->right[a->rows.column[k]]);
+        a->value[k] = narrow((left * right) * widen(a->value[k]));
+    }
+}
+TEAM_SHAPE(scale_both_sides);
+
+BODY void subtract_from_identity(const struct subtract_from_identity *a, int64_t row,
+                                 struct team team)
+{
+    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team)
+        a->value[k] = (a->rows.column[k] == row ? ONE : ZERO) - a->value[k];
+}
+TEAM_SHAPE(subtract_from_identity);
+
+#endif
+#endif

@@ -82,11 +82,15 @@ static void factor_by_waiting(struct factor_input input, struct factorization f)
     const struct structure *s = input.structure;
     const int32_t *order = input.levels ? input.levels->order : NULL;
     struct launch launch = over_levels(s->nodes, input.levels ? input.levels->levels : 1);
-    f.done = is_queued(s->device) ? device_zeros(s->device, f.nodes.count, sizeof *f.done) : NULL;
+    if (is_queued(s->device))
+        f.done = device_zeros(s->device, f.nodes.count, sizeof *f.done);
+    else if (s->block == 1 && f.elimination != NO_ELIMINATION)
+        f.place = device_zeros(s->device, f.nodes.count, sizeof *f.place);
     if (s->block > 1)
         run(factor_blocks_in_order, s->device, input.type, launch, f, order);
     else
         run(factor_in_order, s->device, input.type, launch, f, order);
+    device_release(s->device, f.place);
     device_release(s->device, f.done);
 }
 

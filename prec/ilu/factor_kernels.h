@@ -19,6 +19,7 @@ struct factorization {
     scalar *inverse; /* of D: a block by rows for each node */
     int32_t *lower;  /* of each node that is done: its entries before the diagonal */
     int *done;       /* starts as zeros; NULL if no item runs beside one that it needs */
+    int64_t *place; /* zeros, a column each, if single rows run one by one in order; or NULL */
     enum elimination elimination;
     double boost;    /* multiplies the diagonal of A */
     double modified; /* the share of the dropped fill that goes to the diagonal */
@@ -133,6 +134,37 @@ BODY scalar eliminate_row(const struct factorization *f, int64_t row, int64_t be
     return team_sum(team, dropped);
 }
 
+/* The same with no searches, for rows that run one by one. The row notes where its entries end, so
+ * the notes of earlier rows point before it. With a Hermitian matrix, the rows that need an earlier
+ * one meet its upper entries in turn, and `lower` counts them off. */
+BODY scalar eliminate_next_row(const struct factorization *f, int64_t begin, int64_t diagonal,
+                               int64_t end)
+{
+    const int32_t *column = f->rows.column;
+    scalar *value = f->value;
+    bool mirrors = f->elimination == UPPER_ELIMINATION;
+    scalar dropped = ZERO;
+    for (int64_t k = mirrors ? diagonal : begin; k < end; k++)
+        f->place[column[k]] = k + 1;
+    for (int64_t k = begin; k < diagonal; k++) {
+        int32_t earlier = column[k];
+        int64_t from = await_upper(f, earlier);
+        if (mirrors) {
+            value[k] = conjugate(value[from]) / real_part(f->inverse[earlier]);
+            f->lower[earlier]++;
+        }
+        scalar multiple = value[k];
+        for (int64_t from_end = f->rows.start[earlier + 1]; from < from_end; from++) {
+            int64_t to = f->place[column[from]] - 1;
+            if (to >= begin)
+                value[to] -= multiple * value[from];
+            else if (f->modified > 0)
+                dropped += multiple * value[from];
+        }
+    }
+    return dropped;
+}
+
 BODY void factor_row(const struct factorization *f, int64_t row, struct team team)
 {
     int64_t begin = f->rows.start[row];
@@ -142,7 +174,9 @@ BODY void factor_row(const struct factorization *f, int64_t row, struct team tea
     real size = f->rule.definite ? 0 : largest_in(f->value, begin, end, team);
     team_synchronize(team);
     scalar dropped = ZERO;
-    if (f->elimination != NO_ELIMINATION)
+    if (LANES > 1 && f->place)
+        dropped = eliminate_next_row(f, begin, diagonal, end);
+    else if (f->elimination != NO_ELIMINATION)
         dropped = eliminate_row(f, row, begin, diagonal, end, team);
 
     scalar inverse = ZERO;
@@ -154,11 +188,13 @@ BODY void factor_row(const struct factorization *f, int64_t row, struct team tea
     }
     inverse = team_sum(team, inverse);
     team_synchronize(team);
+    bool finite = true;
     FOR_TEAM (k, begin, end, team) {
         f->value[k] = k == diagonal ? ONE : f->value[k] * inverse;
-        if (!is_finite(f->value[k]))
-            note_first(f->rule.found + BAD_PIVOT, row);
+        finite &= is_finite(f->value[k]);
     }
+    if (!finite)
+        note_first(f->rule.found + BAD_PIVOT, row);
     finish_node(f, row, diagonal - begin, team);
 }
 

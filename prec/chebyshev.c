@@ -107,10 +107,12 @@ static void set_up(struct chebyshev *self)
     operator_inherit(&self->base, self->inner);
     if (!all_well(context))
         return;
-    if (self->settings.largest != AUTOMATIC)
-        self->largest = self->settings.largest * (self->inner ? 1 : self->input.scale);
-    else
-        self->largest = MARGIN * dominant_eigenvalue(self);
+    bool given = self->settings.largest != AUTOMATIC;
+    self->largest = given ? self->settings.largest : MARGIN * dominant_eigenvalue(self);
+    if (given && !self->inner)
+        set_error(context, KR_ERROR_OPTION,
+                  "chebyshev: with inner=none the eigenvalues depend on Krait's own scaling of the "
+                  "matrix; use largest=auto or inner=jacobi");
     if (!isnormal(self->largest) && self->input.matrix->rows->global_size > 0)
         set_error(context, KR_ERROR_PIVOT,
                   "chebyshev: the largest eigenvalue came out as %g; try prec=auto", self->largest);
@@ -138,10 +140,12 @@ static void destroy(struct linear_operator *base)
 static void describe(const struct linear_operator *base, FILE *report, int indent)
 {
     const struct chebyshev *self = (const struct chebyshev *)base;
-    double largest = self->largest / (self->inner ? 1 : self->input.scale);
-    fprintf(report, "%*schebyshev: degree %d over %s, for eigenvalues from %.3g to %.3g\n", indent,
-            "", self->settings.degree, preconditioner_at(self->settings.inner.index)->name,
-            largest / self->settings.ratio, largest);
+    fprintf(report, "%*schebyshev: degree %d over %s", indent, "", self->settings.degree,
+            preconditioner_at(self->settings.inner.index)->name);
+    if (self->inner)
+        fprintf(report, ", for eigenvalues from %.3g to %.3g", self->largest / self->settings.ratio,
+                self->largest);
+    fputc('\n', report);
     prec_describe(self->inner, report, indent + 2);
 }
 

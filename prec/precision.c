@@ -331,5 +331,8 @@ struct linear_operator *create_in_precision(struct prec_input input,
     *self =
         (struct narrowed){self->base, input, kind, *settings, .automatic = precision == AUTOMATIC};
     set_up(self);
-    return prec_if_all_well(&self->base);
+    if (all_well(context) && self->prec)
+        return &self->base;
+    destroy(&self->base);
+    return NULL;
 }

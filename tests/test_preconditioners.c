@@ -139,9 +139,7 @@ static void check_chebyshev(const struct fixture *f, struct reference a, kr_type
 {
     check_preconditioner(f, a, type, "prec=chebyshev prec.largest=2 prec.ratio=8",
                          chebyshev_inverse(a, inverse_of_diagonal(a, 1), 3, 0.25, 2));
-    check_preconditioner(
-        f, a, type, "prec=chebyshev prec.largest=40 prec.ratio=8 prec.degree=4 prec.inner=none",
-        chebyshev_inverse(a, dense_identity(SIZE), 4, 5, 40));
+    
     check_preconditioner(f, a, type,
                          "prec=chebyshev prec.largest=2 prec.ratio=4 prec.degree=2 "
                          "prec.inner=pbjacobi prec.inner.block=3 prec.precision=single",
@@ -159,8 +157,8 @@ static void chebyshev_estimates_the_largest_eigenvalue(void **state)
     struct reference a = reference_create(SIZE, SIZE);
     for (int i = 0; i < SIZE; i++)
         reference_set(a, i, i, i == 17 ? -40 : -1 - i % 5);
-    check_preconditioner(f, a, KR_DOUBLE, "prec=chebyshev prec.inner=none prec.ratio=44",
-                         chebyshev_inverse(a, dense_identity(SIZE), 3, -1, -44));
+    check_preconditioner(f, a, KR_DOUBLE, "prec=chebyshev prec.inner=none prec.ratio=44 prec.degree=4",
+                         chebyshev_inverse(a, dense_identity(SIZE), 4, -1, -44));
     reference_destroy(&a);
 }
 
@@ -308,6 +306,7 @@ static void refuses_bad_options(void **state)
     } cases[] = {
         {"prec=schwarz prec.local=ilu prec.local.fil=1", "'prec.local.fill'"},
         {"prec=chebyshev prec.inner=ssor prec.inner.omega=2", "prec.inner.omega=2"},
+        {"prec=chebyshev prec.inner=none prec.largest=2", "largest=auto"},
         {"prec=ilu prec.block=7", "block=7 does not divide"},
         {"prec=ic prec.block=3 prec.modified=1", "block=1"},
         {"prec=jacobi prec.precision=double", "needs a matrix in double"},

@@ -159,13 +159,11 @@ static void build(struct ilu *self, bool matched)
 }
 
 /* A matching spoils symmetry and a good order, so it waits until the factors show the need. */
-static bool needs_matching(struct ilu *self)
+static bool needs_matching(const struct ilu *self)
 {
     const struct factors *factors = &self->factors;
-    if (self->settings.matching != AUTOMATIC || self->structure.row_weight ||
-        failed(self->base.device->context))
-        return false;
-    return (factors->bad_position != NOT_FOUND || factors->substituted > 0) &&
+    return self->settings.matching != false && !failed(self->base.device->context) &&
+           (factors->bad_position != NOT_FOUND || factors->substituted > 0) &&
            has_weak_diagonal(self->input.matrix->local);
 }
 
@@ -190,23 +188,26 @@ static void judge(const struct ilu *self)
                           : "The matrix is indefinite, or needs a shift; try prec.remedies=on.");
 }
 
-static void finish(struct ilu *self)
+static void build_afresh(struct ilu *self)
 {
-    if (needs_matching(self))
+    build(self, self->settings.matching == true);
+    if (self->settings.matching == AUTOMATIC && needs_matching(self))
         build(self, true);
-    judge(self);
 }
 
-/* ILUT's pattern depends on the values, so it starts again. */
+/* ILUT's pattern depends on the values, and so does a matching that no longer serves. */
 static void refresh(struct linear_operator *base, double scale)
 {
     struct ilu *self = (struct ilu *)base;
     self->input.scale = scale;
-    if (self->settings.variant == VARIANT_ILUT)
-        build(self, self->structure.row_weight);
-    else
+    if (self->settings.variant == VARIANT_ILUT) {
+        build_afresh(self);
+    } else {
         factor(self);
-    finish(self);
+        if (needs_matching(self))
+            build(self, true);
+    }
+    judge(self);
 }
 
 static void destroy(struct linear_operator *base)
@@ -275,8 +276,8 @@ static struct linear_operator *create(struct prec_input input, const void *setti
     self->input = input;
     self->settings = settled;
     self->inner_type = input.single ? narrowed_type(self->base.type) : self->base.type;
-    build(self, settled.matching == true);
-    finish(self);
+    build_afresh(self);
+    judge(self);
     return prec_if_all_well(&self->base);
 }
 

@@ -19,7 +19,7 @@ struct factorization {
     scalar *inverse; /* of D: a block by rows for each node */
     int32_t *lower;  /* of each node that is done: its entries before the diagonal */
     int *done;       /* starts as zeros; NULL if no item runs beside one that it needs */
-    int64_t *place; /* zeros, a column each, if single rows run one by one in order; or NULL */
+    int64_t *place;  /* zeros, a column each, if single rows run one by one in order; or NULL */
     enum elimination elimination;
     double boost;    /* multiplies the diagonal of A */
     double modified; /* the share of the dropped fill that goes to the diagonal */

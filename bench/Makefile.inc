@@ -38,7 +38,7 @@ check_PROGRAMS += $(petsc_programs)
 bench_petsc_dump_LDADD = bench/libbench.la libkrait.la $(MPI_LIBS) -lm
 bench_petsc_krait_SOURCES = bench/petsc/krait.c bench/petsc/main.c bench/petsc/side.h
 bench_petsc_krait_LDADD = libkrait.la $(MPI_LIBS) -lm
-EXTRA_DIST += bench/petsc/compare.sh bench/petsc/install.sh bench/petsc/petsc.c
+EXTRA_DIST += bench/petsc/agree.sh bench/petsc/compare.sh bench/petsc/install.sh bench/petsc/petsc.c
 
 .PHONY: bench run-bench run-bench-petsc
 bench: $(benchmarks) $(petsc_programs)

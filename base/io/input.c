@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_DEFLATE_RATIO = 1032, ZLIB_BUFFER = 1 << 17, MOST_BUFFERED_LINES = 16 };
+enum { MOST_DEFLATE_RATIO = 1032, ZLIB_BUFFER = 1 << 17 };
 
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
@@ -62,8 +62,7 @@ static void refill(struct input *input)
 
 void input_open(struct input *input, kr_context *context, const char *path, struct watcher watcher)
 {
-    size_t capacity =
-        LONGEST_LINE * (size_t)smaller(context->placement.threads, MOST_BUFFERED_LINES);
+    size_t capacity = LONGEST_LINE * (size_t)reading_threads(context);
     char *buffer = host_allocate(context, capacity + READ_AHEAD, 1);
     *input = (struct input){context,
                             path,

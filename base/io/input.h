@@ -7,7 +7,13 @@
 
 #include <zlib.h>
 
-enum { LONGEST_LINE = 1 << 20, QUOTE_SIZE = 64 };
+enum { LONGEST_LINE = 1 << 20, QUOTE_SIZE = 64, MOST_READING_THREADS = 16 };
+
+/* The buffer holds LONGEST_LINE bytes for each of these. */
+static inline int reading_threads(const kr_context *context)
+{
+    return (int)smaller(context->placement.threads, MOST_READING_THREADS);
+}
 
 /* One or more whole lines, each of which ends in a newline; or none at the end of the file. */
 struct lines {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_PIECES = 64, LEAST_PIECE_BYTES = 1 << 16, MOST_SIZES = 3 };
+enum { LEAST_PIECE_BYTES = 1 << 16, MOST_SIZES = 3 };
 
 struct market_reader {
     struct reader base;
@@ -266,7 +266,7 @@ static int split_block(const struct market_reader *self, struct piece *pieces)
     struct lines block = self->block;
     int64_t bytes = block.end - block.begin;
     int count = (int)smaller(divide_up(bytes, LEAST_PIECE_BYTES),
-                             smaller(self->base.input.context->placement.threads, MOST_PIECES));
+                             reading_threads(self->base.input.context));
     for (int i = 0; i < count; i++)
         pieces[i] =
             (struct piece){.text = {i ? pieces[i - 1].text.end : block.begin,
@@ -277,7 +277,7 @@ static int split_block(const struct market_reader *self, struct piece *pieces)
 static int64_t parse_block(struct market_reader *self)
 {
     struct reader *reader = &self->base;
-    struct piece pieces[MOST_PIECES];
+    struct piece pieces[MOST_READING_THREADS];
     int count = split_block(self, pieces);
 #pragma omp parallel for num_threads(count) if (count > 1)
     for (int i = 0; i < count; i++)

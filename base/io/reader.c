@@ -114,15 +114,18 @@ bool reader_reserve(struct reader *reader, int64_t count)
     return !failed(reader->input.context);
 }
 
-static void place_dense_entry(struct reader *reader, struct file_entry *entry)
+static void place_dense_entries(struct reader *reader, int64_t count)
 {
     enum symmetry symmetry = reader->header.symmetry;
-    entry->row = ++reader->next_row;
-    entry->column = reader->next_column + 1;
-    if (reader->next_row < reader->header.rows)
-        return;
-    reader->next_column++;
-    reader->next_row = symmetry == GENERAL ? 0 : reader->next_column + (symmetry == SKEW_SYMMETRIC);
+    for (struct file_entry *entry = reader->batch; entry < reader->batch + count; entry++) {
+        entry->row = ++reader->next_row;
+        entry->column = reader->next_column + 1;
+        if (reader->next_row < reader->header.rows)
+            continue;
+        reader->next_column++;
+        reader->next_row =
+            symmetry == GENERAL ? 0 : reader->next_column + (symmetry == SKEW_SYMMETRIC);
+    }
 }
 
 static void refuse_indices(const struct reader *reader, int64_t k)
@@ -131,8 +134,8 @@ static void refuse_indices(const struct reader *reader, int64_t k)
     input_error(&reader->input, reader->format->line_of(reader, k),
                 "entry (%" PRId64 ", %" PRId64 ") is outside the %" PRId64 " x %" PRId64
                 " matrix%s",
-                entry.row, entry.column, reader->header.rows, reader->header.columns,
-                entry.row && entry.column ? "" : "; indices count from 1, not from 0");
+                entry.row + 1, entry.column + 1, reader->header.rows, reader->header.columns,
+                entry.row + 1 && entry.column + 1 ? "" : "; indices count from 1, not from 0");
 }
 
 static void note_triangle(struct reader *reader, int64_t k, int64_t *first_line)
@@ -146,40 +149,70 @@ static void note_triangle(struct reader *reader, int64_t k, int64_t *first_line)
                     smaller(reader->lower_line, reader->upper_line));
 }
 
-static bool breaks_symmetry(enum symmetry symmetry, struct file_entry entry)
+/* What there may be to say of an entry. */
+enum { OUTSIDE = 1, TOO_LARGE = 2, BAD_DIAGONAL = 4, IN_LOWER = 8, IN_UPPER = 16 };
+
+static bool is_single(const struct reader *reader)
 {
-    return symmetry >= SKEW_SYMMETRIC && entry.row == entry.column &&
-           (entry.im != 0 || (symmetry == SKEW_SYMMETRIC && entry.re != 0));
+    return reader->request.type != AUTOMATIC && is_single_precision(reader->request.type);
 }
 
-/* Also makes the indices count from 0. Stops at the first fault. */
+static inline int examine(struct file_header header, bool single, struct file_entry entry)
+{
+    double too_large = single ? 0x1.ffffffp127 : INFINITY;
+    bool outside = (uint64_t)entry.row >= (uint64_t)header.rows ||
+                   (uint64_t)entry.column >= (uint64_t)header.columns;
+    bool bad_diagonal = header.symmetry >= SKEW_SYMMETRIC && entry.row == entry.column &&
+                        (entry.im != 0 || (header.symmetry == SKEW_SYMMETRIC && entry.re != 0));
+    return outside * OUTSIDE |
+           (fabs(entry.re) >= too_large || fabs(entry.im) >= too_large) * TOO_LARGE |
+           bad_diagonal * BAD_DIAGONAL | (entry.row > entry.column) * IN_LOWER |
+           (entry.row < entry.column) * IN_UPPER;
+}
+
+static void take_note(struct reader *reader, int64_t k)
+{
+    enum symmetry symmetry = reader->header.symmetry;
+    int found = examine(reader->header, is_single(reader), reader->batch[k]);
+    if (found & OUTSIDE)
+        refuse_indices(reader, k);
+    else if (found & TOO_LARGE)
+        input_error(&reader->input, reader->format->line_of(reader, k),
+                    "a value is too large for %s precision",
+                    is_single(reader) ? "single" : "double");
+    else if (found & BAD_DIAGONAL)
+        input_error(&reader->input, reader->format->line_of(reader, k),
+                    "the diagonal of a %s matrix must be %s", symmetry_names[symmetry],
+                    symmetry == HERMITIAN ? "real" : "zero");
+    else if (found & IN_LOWER && !reader->lower_line)
+        note_triangle(reader, k, &reader->lower_line);
+    else if (found & IN_UPPER && !reader->upper_line)
+        note_triangle(reader, k, &reader->upper_line);
+}
+
+/* Also makes the indices count from 0. Only a batch with something new in it is gone through in
+ * order. */
 static void check_entries(struct reader *reader, int64_t count)
 {
-    const struct input *input = &reader->input;
+    kr_context *context = reader->input.context;
     const struct file_header header = reader->header;
-    bool single = reader->request.type != AUTOMATIC && is_single_precision(reader->request.type);
-    double too_large = single ? 0x1.ffffffp127 : INFINITY;
-    for (int64_t k = 0; k < count && input->context->failure.status == KR_OK; k++) {
-        struct file_entry *entry = &reader->batch[k];
-        if (header.is_dense)
-            place_dense_entry(reader, entry);
-        if (entry->row < 1 || entry->row > header.rows || entry->column < 1 ||
-            entry->column > header.columns)
-            refuse_indices(reader, k);
-        if (fabs(entry->re) >= too_large || fabs(entry->im) >= too_large)
-            input_error(input, reader->format->line_of(reader, k),
-                        "a value is too large for %s precision", single ? "single" : "double");
-        if (breaks_symmetry(header.symmetry, *entry))
-            input_error(input, reader->format->line_of(reader, k),
-                        "the diagonal of a %s matrix must be %s", symmetry_names[header.symmetry],
-                        header.symmetry == HERMITIAN ? "real" : "zero");
-        if (!reader->lower_line && entry->row > entry->column)
-            note_triangle(reader, k, &reader->lower_line);
-        if (!reader->upper_line && entry->row < entry->column)
-            note_triangle(reader, k, &reader->upper_line);
-        entry->row--;
-        entry->column--;
+    struct file_entry *entries = reader->batch;
+    bool single = is_single(reader);
+    int threads = batch_threads(context, count);
+    int found = 0;
+    if (header.is_dense)
+        place_dense_entries(reader, count);
+#pragma omp parallel for num_threads(threads) if (threads > 1) reduction(|                         \
+                                                                         : found)                  \
+    firstprivate(header)
+    for (int64_t k = 0; k < count; k++) {
+        entries[k].row--;
+        entries[k].column--;
+        found |= examine(header, single, entries[k]);
     }
+    int known = (reader->lower_line ? IN_LOWER : 0) | (reader->upper_line ? IN_UPPER : 0);
+    for (int64_t k = 0; found & ~known && k < count && !failed(context); k++)
+        take_note(reader, k);
 }
 
 static void check_end(const struct reader *reader)
@@ -203,7 +236,8 @@ int64_t reader_next(struct reader *reader)
 {
     int64_t count = failed(reader->input.context) ? 0 : reader->format->read_batch(reader);
     int64_t room = reader->header.entries - reader->entries_read;
-    check_entries(reader, smaller(count, room));
+    if (count > 0)
+        check_entries(reader, smaller(count, room));
     if (count > room && !failed(reader->input.context))
         input_error(&reader->input, reader->format->line_of(reader, room),
                     "there are more entries than the %" PRId64 " that are %s",

@@ -75,6 +75,14 @@ void reader_start_rhs(struct reader *reader);
 
 void reader_close(struct reader *reader);
 
+/* The threads for a pass over a batch. Every pass gives a thread about the same part of it, which
+ * then stays in that core's cache: handing it to another core costs as much as parsing it. */
+static inline int batch_threads(const kr_context *context, int64_t entries)
+{
+    enum { LEAST_SHARED = 1 << 13 };
+    return entries < LEAST_SHARED ? 1 : reading_threads(context);
+}
+
 /* For formats: makes room for `count` entries in the batch. */
 bool reader_reserve(struct reader *reader, int64_t count);
 

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The entries of one round, which with their mirror images bound every buffer. */
-enum { ROUND = 1 << 15 };
+/* The entries of one round, which with their mirror images bound every buffer. A lone rank's round
+ * is this many for each thread, so that it is seldom less than a batch. */
+enum { ROUND = 1 << 16 };
 
 struct dealer {
     const kr_layout *rows;
+    int64_t round;
     const struct file_entry *pending; /* what is left of the reader's batch */
     int64_t pending_count;
     struct file_entry *mirrored, *sorted, *received;
@@ -68,19 +70,37 @@ bool stream_has_room(const struct stream *stream, double bytes)
 
 /* ---- Dealing ---- */
 
-static int64_t add_mirror_images(enum symmetry symmetry, const struct file_entry *from,
+static void mirror_part(enum symmetry symmetry, const struct file_entry *from,
+                        const struct file_entry *end, struct file_entry *to)
+{
+    for (; from < end; from++) {
+        *to++ = *from;
+        if (from->row != from->column)
+            *to++ = (struct file_entry){from->column, from->row,
+                                        symmetry == SKEW_SYMMETRIC ? -from->re : from->re,
+                                        symmetry == SYMMETRIC ? from->im : 0 - from->im};
+    }
+}
+
+static int64_t add_mirror_images(const struct stream *stream, const struct file_entry *from,
                                  int64_t count, struct file_entry *to)
 {
-    int64_t total = 0;
-    for (int64_t k = 0; k < count; k++) {
-        struct file_entry entry = from[k];
-        to[total++] = entry;
-        to[total] = (struct file_entry){entry.column, entry.row,
-                                        symmetry == SKEW_SYMMETRIC ? -entry.re : entry.re,
-                                        symmetry == SYMMETRIC ? entry.im : 0 - entry.im};
-        total += entry.row != entry.column;
+    int parts = batch_threads(stream->context, count);
+    int64_t start[MOST_READING_THREADS + 1] = {0};
+#pragma omp parallel for num_threads(parts) if (parts > 1)
+    for (int part = 0; part < parts; part++) {
+        int64_t length = 0;
+        for (int64_t k = count * part / parts, end = count * (part + 1) / parts; k < end; k++)
+            length += 1 + (from[k].row != from[k].column);
+        start[part + 1] = length;
     }
-    return total;
+    for (int part = 0; part < parts; part++)
+        start[part + 1] += start[part];
+#pragma omp parallel for num_threads(parts) if (parts > 1)
+    for (int part = 0; part < parts; part++)
+        mirror_part(stream->header.symmetry, from + count * part / parts,
+                    from + count * (part + 1) / parts, to + start[part]);
+    return start[parts];
 }
 
 /* On rank 0, the entries of the next round. */
@@ -91,7 +111,7 @@ static int64_t next_round(struct stream *stream, struct dealer *dealer,
         dealer->pending_count = reader_next(stream->reader);
         dealer->pending = stream->reader->batch;
     }
-    int64_t count = smaller(dealer->pending_count, ROUND);
+    int64_t count = smaller(dealer->pending_count, dealer->round);
     if (count == 0)
         return 0;
     *entries = dealer->pending;
@@ -99,7 +119,7 @@ static int64_t next_round(struct stream *stream, struct dealer *dealer,
     dealer->pending_count -= count;
     if (stream->header.symmetry == GENERAL)
         return count;
-    count = add_mirror_images(stream->header.symmetry, *entries, count, dealer->mirrored);
+    count = add_mirror_images(stream, *entries, count, dealer->mirrored);
     *entries = dealer->mirrored;
     return count;
 }
@@ -165,14 +185,19 @@ static void deal_rounds(struct stream *stream, struct dealer *dealer, entry_sink
 void stream_deal(struct stream *stream, const kr_layout *rows, entry_sink *sink, void *destination)
 {
     kr_context *context = stream->context;
-    size_t room = 2 * (size_t)smaller(stream->header.entries, ROUND);
-    struct file_entry *buffers = host_allocate(context, 3 * room, sizeof *buffers);
+    bool alone = context->ranks == 1;
+    int64_t round =
+        smaller(stream->header.entries, (int64_t)ROUND * (alone ? reading_threads(context) : 1));
+    size_t mirrored = stream->header.symmetry == GENERAL ? 0 : 2 * (size_t)round;
+    size_t dealt = alone ? 0 : 2 * (size_t)round;
+    struct file_entry *buffers = host_allocate(context, mirrored + 2 * dealt, sizeof *buffers);
     int *counts = host_allocate(context, 2 * (size_t)context->ranks, sizeof *counts);
     if (all_well(context) && buffers && counts) {
         struct dealer dealer = {rows,
+                                round,
                                 .mirrored = buffers,
-                                .sorted = buffers + room,
-                                .received = buffers + 2 * room,
+                                .sorted = buffers + mirrored,
+                                .received = buffers + mirrored + dealt,
                                 .bytes = counts,
                                 .offset = counts + context->ranks};
         deal_rounds(stream, &dealer, sink, destination);

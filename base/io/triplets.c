@@ -7,12 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_THREADED_ENTRIES = 1 << 14, SHORT_ROW = 32 };
-
-static int threads_for(const struct triplets *t, int64_t entries)
-{
-    return entries < LEAST_THREADED_ENTRIES ? 1 : t->host->threads;
-}
+enum { SHORT_ROW = 32 };
 
 static inline struct file_entry get_entry(const struct triplets *t, int64_t k)
 {
@@ -76,7 +71,7 @@ void triplets_append(void *triplets, const struct file_entry *entries, int64_t c
         return;
     const struct triplets to = *t;
     bool by_rows = to.count == 0 || to.row[to.count - 1] <= entries[0].row - to.first_row;
-    int threads = threads_for(t, count);
+    int threads = batch_threads(t->host->context, count);
 #pragma omp parallel for num_threads(threads) if (threads > 1) reduction(& : by_rows) firstprivate(to)
     for (int64_t k = 0; k < count; k++) {
         to.row[to.count + k] = (int32_t)(entries[k].row - to.first_row);
@@ -93,7 +88,7 @@ void triplets_append(void *triplets, const struct file_entry *entries, int64_t c
  * Each thread takes a range of rows, so a row's entries keep their order. */
 static void deal_to_rows(const struct triplets *t, int64_t *place, const struct triplets *to)
 {
-    int threads = threads_for(t, t->count);
+    int threads = batch_threads(t->host->context, t->count);
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int part = 0; part < threads; part++) {
         const struct triplets from = *t;
@@ -163,7 +158,7 @@ static void sort_row(const struct triplets *t, int64_t begin, int64_t length,
 /* Returns whether any row has a column twice. */
 static bool sort_rows(const struct triplets *t, const int64_t *start)
 {
-    int threads = threads_for(t, t->count);
+    int threads = batch_threads(t->host->context, t->count);
     int64_t longest = 0;
 #pragma omp parallel for num_threads(threads) if (threads > 1) reduction(max : longest)
     for (int64_t row = 0; row < t->rows; row++)

@@ -7,7 +7,7 @@ AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 # Unless it says otherwise, a program links the libraries that a rule makes it depend on.
 LDADD = $(filter %.la,$^) $(MPI_LIBS) -lm
 
-include_HEADERS = include/krait.h include/krait_types.h
+include_HEADERS = include/krait.h include/krait_plugin.h include/krait_types.h
 pkgconfig_DATA = krait.pc
 lib_LTLIBRARIES = libkrait.la
 

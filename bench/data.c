@@ -43,7 +43,7 @@ const char *storage_name(const kr_matrix *matrix)
 double product_bytes(const kr_matrix *matrix)
 {
     kr_matrix_info info = kr_matrix_describe(matrix);
-    double bytes = (double)info.bytes +
+    double bytes = (double)info.product_bytes +
                    (double)(info.local_rows + info.local_columns) * (double)kr_type_size(info.type);
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return bytes;

@@ -5,12 +5,13 @@ library_sources += \
     cpu/find_levels.h \
     cpu/find_product.h \
     cpu/multiply_rows.h \
+    cpu/multiply_tile.h \
     cpu/product_parts.h \
     cpu/row_parts.h \
-    cpu/transpose_rows.h \
     cpu/run.c \
     cpu/scan_sort.c \
-    cpu/solve_slices.h
+    cpu/solve_slices.h \
+    cpu/transpose_rows.h
 EXTRA_DIST += cpu/instantiate.c
 
 cpu_kernel_objects = $(call kernel_objects,cpu)

@@ -8,13 +8,14 @@ library_sources += \
     cuda/find_levels.cuh \
     cuda/find_product.cuh \
     cuda/multiply_rows.cuh \
+    cuda/multiply_tile.cuh \
     cuda/probe.c \
     cuda/product_terms.cuh \
-    cuda/transpose_rows.cuh \
     cuda/ranges.c \
     cuda/shapes.cuh \
     cuda/solve_slices.cuh \
-    cuda/transfer.c
+    cuda/transfer.c \
+    cuda/transpose_rows.cuh
 library_objects += $(cuda_kernel_objects) cuda/scan_sort.lo
 endif
 

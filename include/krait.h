@@ -110,15 +110,25 @@ typedef struct {
     kr_type type;
     kr_memory memory;
     const char *backend;
-    const char *format;   /* of this rank's diagonal block */
-    int half_stored;      /* that block is symmetric, and only one triangle of it is kept */
-    const char *messages; /* how halos reach MPI: "none", "host", "staged" or "direct" */
+    const char *format;    /* of this rank's diagonal block */
+    int half_stored;       /* that block is symmetric, and only one triangle of it is kept */
+    const char *messages;  /* how halos reach MPI: "none", "host", "staged" or "direct" */
+    int block_size;        /* of the diagonal block's dense blocks, given or noticed; else 1 */
+    int64_t product_bytes; /* what one plain product reads of this rank's entries and indices */
 } kr_matrix_info;
 
 /* Copies this rank's rows. Column indices are global and in any order; duplicates are summed. */
 kr_status kr_matrix_from_csr(kr_layout *rows, kr_layout *columns, kr_array row_start,
                              kr_array column, kr_array value, const char *options,
                              kr_matrix **matrix);
+
+/* How the elements of a dense block follow each other. */
+typedef enum { KR_BY_ROWS, KR_BY_COLUMNS } kr_order;
+
+/* The same for square blocks: `row_start` and `column` count blocks, and the layouts count rows. */
+kr_status kr_matrix_from_bsr(kr_layout *rows, kr_layout *columns, int block_size, kr_order order,
+                             kr_array row_start, kr_array column, kr_array value,
+                             const char *options, kr_matrix **matrix);
 
 /* Entries in any order and for any rank's rows; duplicates are summed in a fixed order. */
 kr_status kr_matrix_from_triplets(kr_layout *rows, kr_layout *columns, kr_array row,
@@ -170,6 +180,29 @@ kr_status kr_assembly_add_vector(kr_assembly *assembly, kr_array row, kr_array v
 kr_status kr_assembly_finish(kr_assembly *assembly, kr_matrix **matrix, kr_array vector);
 
 void kr_assembly_destroy(kr_assembly *assembly);
+
+/* ---- Lent arrays, on one rank ----
+ * The matrix reads `column` and `value` where they lie, so they must outlive it and all that is
+ * made from it. Columns rise within a row. Krait never writes them. */
+
+kr_status kr_matrix_lend_csr(kr_layout *rows, kr_layout *columns, kr_array row_start,
+                             kr_array column, kr_array value, const char *options,
+                             kr_matrix **matrix);
+kr_status kr_matrix_lend_bsr(kr_layout *rows, kr_layout *columns, int block_size, kr_order order,
+                             kr_array row_start, kr_array column, kr_array value,
+                             const char *options, kr_matrix **matrix);
+
+/* Both are rows by slots, stored by columns with one pitch. A column below index_base is padding.
+ */
+kr_status kr_matrix_lend_ell(kr_layout *rows, kr_layout *columns, kr_array column, kr_array value,
+                             const char *options, kr_matrix **matrix);
+
+/* `value` is rows by diagonals, stored by columns: value(i, d) is the entry (i, i + offset[d]). */
+kr_status kr_matrix_lend_dia(kr_layout *rows, kr_layout *columns, kr_array offset, kr_array value,
+                             const char *options, kr_matrix **matrix);
+
+/* Must follow every change of lent values, before the matrix is used again. */
+kr_status kr_matrix_values_changed(kr_matrix *matrix);
 
 /* ---- Matrix algebra ---- */
 

@@ -6,6 +6,7 @@ tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c 
     tests/scratch.c tests/scratch.h tests/systems.c tests/systems.h
 tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
 tests_libsupport_la_SOURCES += tests/entries.c tests/entries.h
+tests_libsupport_la_SOURCES += tests/conformance.c tests/conformance.h
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
 
 check_PROGRAMS += $(suites) $(internal_suites)

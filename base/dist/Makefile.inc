@@ -1,6 +1,8 @@
 kernel_folders += base/dist
 library_sources += \
     base/dist/assembly.c \
+    base/dist/block_rows.c \
+    base/dist/block_rows_kernels.h \
     base/dist/directory.c \
     base/dist/directory.h \
     base/dist/dirichlet.c \
@@ -16,6 +18,7 @@ library_sources += \
     base/dist/halo.h \
     base/dist/halo_kernels.h \
     base/dist/import.c \
+    base/dist/import.h \
     base/dist/import_kernels.h \
     base/dist/index_kernels.h \
     base/dist/indices.c \
@@ -25,6 +28,7 @@ library_sources += \
     base/dist/kernels.h \
     base/dist/layout.c \
     base/dist/layout.h \
+    base/dist/lend.c \
     base/dist/lookup_kernels.h \
     base/dist/matrix.c \
     base/dist/matrix.h \

@@ -1,6 +1,7 @@
 /* Makes a matrix from a caller's CSR arrays: checks them, numbers their columns and sorts them. */
+#include "base/dist/import.h"
+
 #include "base/dist/import_kernels.h"
-#include "base/dist/input.h"
 #include "base/dist/merge.h"
 #include "base/dist/values.h"
 
@@ -26,11 +27,10 @@ static void refuse_row_start(struct device *device, struct indices row_start, in
                   "row_start[%" PRId64 "] is %" PRId64 ", less than the one before it", row, start);
 }
 
-/* A pattern whose columns are still to be filled. `room` is the length of the entry arrays. */
-static struct pattern *read_row_starts(const struct input *input, kr_array row_start, int64_t room)
+int64_t *checked_row_starts(const struct input *input, kr_array row_start, int64_t rows,
+                            int64_t room)
 {
     struct device *device = input->device;
-    int64_t rows = input->rows->local_size;
     struct staged staged = stage(device, row_start, READ);
     struct indices given = staged_indices(staged, input->settings.index_base);
     int64_t *start = device_allocate(device, rows + 1, sizeof *start);
@@ -42,8 +42,7 @@ static struct pattern *read_row_starts(const struct input *input, kr_array row_s
     if (bad_row != NOT_FOUND)
         refuse_row_start(device, given, bad_row, room);
     unstage(&staged);
-    return pattern_create(device, rows, input->columns->local_size, start,
-                          device_read_int64(device, start, rows));
+    return start;
 }
 
 static struct ghosts read_columns(const struct input *input, struct pattern *pattern,
@@ -77,10 +76,13 @@ static void check_values(const struct input *input, const struct pattern *patter
                   given_index(input->device, column, k) - column.base + 1);
 }
 
-static kr_matrix *import_csr(const struct input *input, kr_array row_start, kr_array column,
-                             kr_array value)
+kr_matrix *import_csr(const struct input *input, kr_array row_start, kr_array column,
+                      kr_array value)
 {
-    struct pattern *pattern = read_row_starts(input, row_start, column.rows);
+    int64_t rows = input->rows->local_size;
+    int64_t *start = checked_row_starts(input, row_start, rows, column.rows);
+    struct pattern *pattern = pattern_create(input->device, rows, input->columns->local_size, start,
+                                             device_read_int64(input->device, start, rows));
     struct feed feed = {.given = pattern ? pattern->entries : 0};
     feed.unused = value.rows - feed.given;
     column.rows = value.rows = feed.given;

@@ -38,8 +38,11 @@ bool input_take_values(struct input *input, kr_array value, int64_t count, const
 kr_matrix *input_finish(const struct input *input, struct pattern *pattern, struct ghosts ghosts,
                         struct feed feed, const scalar *values)
 {
-    struct local_rows rows = {
-        .pattern = pattern, .values = values, .ghost_index = ghosts.index, .ghosts = ghosts.count};
+    struct local_rows rows = {.pattern = pattern,
+                              .values = values,
+                              .ghost_index = ghosts.index,
+                              .ghosts = ghosts.count,
+                              .block_size = input->settings.block_size};
     kr_matrix *matrix = matrix_create_fed(input->rows, input->columns, input->device, input->type,
                                           rows, feed, input->settings.format);
     pattern_release(pattern);

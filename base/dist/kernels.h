@@ -1,4 +1,5 @@
 /* The kernels that the back ends compile for this folder. */
+#include "base/dist/block_rows_kernels.h"
 #include "base/dist/dirichlet_kernels.h"
 #include "base/dist/feed_kernels.h"
 #include "base/dist/halo_kernels.h"

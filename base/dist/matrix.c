@@ -1,10 +1,10 @@
 /* The life of a matrix. */
 #include "base/dist/matrix.h"
 
+#include "base/algebra/derived.h"
 #include "base/dist/dirichlet.h"
 #include "base/dist/indices.h"
 #include "base/dist/merge.h"
-#include "base/algebra/derived.h"
 #include "base/dist/split_kernels.h"
 #include "base/types.h"
 
@@ -16,6 +16,9 @@ const struct option matrix_options[] = {
      .name_of = format_name, .help = "how each rank stores its diagonal block"},
     {"index_base", OPTION_INTEGER, offsetof(struct matrix_settings, index_base), "0", 0, 1,
      .help = "the first index in the arrays passed", .describes_input = true},
+    {"block_size", OPTION_INTEGER, offsetof(struct matrix_settings, block_size), "auto", 1,
+     LARGEST_BLOCK_SIZE,
+     .help = "the side of the matrix's dense blocks; above 1 it makes format=auto choose bsr"},
     {0}};
 
 struct patterns {
@@ -65,7 +68,7 @@ static void create_blocks(kr_matrix *matrix, struct patterns parts, struct local
         findings_collect(device, slot, 1, &overflow);
 
     const scalar *values = placed ? placed : input.values;
-    matrix->local = block_create(parts.own, type, values, format);
+    matrix->local = block_create_sized(parts.own, type, values, format, input.block_size);
     matrix->ghost = block_create(parts.ghost, type,
                                  offset_by(values, type, feed->entries - feed->ghost_entries.count),
                                  FORMAT_CSR);
@@ -164,22 +167,24 @@ kr_matrix_info kr_matrix_describe(const kr_matrix *matrix)
         return (kr_matrix_info){.backend = "", .format = "", .messages = ""};
     const struct block *ghost = matrix->ghost;
     int64_t boundary_size = (int64_t)(sizeof(int32_t) + kr_type_size(matrix->type));
-    return (kr_matrix_info){.rows = matrix->rows->global_size,
-                            .columns = matrix->columns->global_size,
-                            .nonzeros = matrix->nonzeros,
-                            .local_rows = matrix->rows->local_size,
-                            .local_columns = matrix->columns->local_size,
-                            .local_nonzeros = matrix->local->pattern->entries +
-                                              (ghost ? ghost->pattern->entries : 0),
-                            .bytes = block_bytes(matrix->local) + block_bytes(ghost) +
-                                     halo_bytes(matrix->halo) + bytes_for_new_values(matrix) +
-                                     (ghost ? ghost->pattern->rows.count * boundary_size : 0),
-                            .type = matrix->type,
-                            .memory = matrix->device->backend->memory,
-                            .backend = matrix->device->backend->name,
-                            .format = matrix->local->format->name,
-                            .half_stored = matrix->local->half_stored,
-                            .messages = halo_message_path(matrix->halo)};
+    return (kr_matrix_info){
+        .rows = matrix->rows->global_size,
+        .columns = matrix->columns->global_size,
+        .nonzeros = matrix->nonzeros,
+        .local_rows = matrix->rows->local_size,
+        .local_columns = matrix->columns->local_size,
+        .local_nonzeros = matrix->local->pattern->entries + (ghost ? ghost->pattern->entries : 0),
+        .bytes = block_bytes(matrix->local) + block_bytes(ghost) + halo_bytes(matrix->halo) +
+                 bytes_for_new_values(matrix) +
+                 (ghost ? ghost->pattern->rows.count * boundary_size : 0),
+        .type = matrix->type,
+        .memory = matrix->device->backend->memory,
+        .backend = matrix->device->backend->name,
+        .format = matrix->local->format->name,
+        .half_stored = matrix->local->half_stored,
+        .messages = halo_message_path(matrix->halo),
+        .block_size = matrix->local->block_size,
+        .product_bytes = block_product_bytes(matrix->local) + block_product_bytes(ghost)};
 }
 
 bool require_square(const kr_matrix *matrix, const char *user)
@@ -191,6 +196,7 @@ bool require_square(const kr_matrix *matrix, const char *user)
     else if (!layouts_match(matrix->rows, matrix->columns))
         set_error(matrix->context, KR_ERROR_ARGUMENT,
                   "%s needs the matrix's rows and columns to have the same layout", user);
+    block_need_pattern(matrix->local);
     return !failed(matrix->context);
 }
 

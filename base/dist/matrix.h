@@ -37,7 +37,7 @@ struct kr_matrix {
 };
 
 struct matrix_settings {
-    int format, index_base;
+    int format, index_base, block_size;
 };
 
 extern const struct option matrix_options[];
@@ -49,6 +49,7 @@ struct local_rows {
     const scalar *values;
     int64_t *ghost_index; /* global and rising */
     int64_t ghosts;
+    int block_size; /* if it is known; else 0 */
 };
 
 /* Copies the values, and takes over `ghost_index`. Collective; NULL on all ranks after a failure.
@@ -70,11 +71,15 @@ void matrix_set_values(kr_matrix *matrix, const scalar *given);
 /* The own row of an entry, counting the diagonal block's first and then the ghost block's. */
 int64_t matrix_row_of_entry(const kr_matrix *matrix, int64_t entry);
 
-/* Refuses a matrix whose rows and columns are not laid out alike. `user` names who needs that. */
+/* Refuses a matrix whose rows and columns are not laid out alike. `user` names who needs that.
+ * Every such user needs the pattern too, so a lent matrix lists it here. */
 bool require_square(const kr_matrix *matrix, const char *user);
 
 /* The product with op(A). Returns whether it has made the product's sums. Collective. */
 bool matrix_multiply(kr_matrix *matrix, kr_operation op, const struct product *product);
+
+/* The same with any number of vectors, in any layout. Collective. */
+void matrix_multiply_panel(kr_matrix *matrix, kr_operation op, const struct panel_product *panel);
 
 /* A new array of each row's largest magnitude. */
 real *matrix_row_maxima(kr_matrix *matrix);

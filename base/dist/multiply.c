@@ -1,5 +1,6 @@
 /* Products with a distributed matrix. The halo exchange overlaps the diagonal block's product. */
 #include "base/array.h"
+#include "base/dist/halo_kernels.h"
 #include "base/dist/matrix.h"
 #include "base/vector_kernels.h"
 
@@ -52,21 +53,75 @@ bool matrix_multiply(kr_matrix *matrix, kr_operation op, const struct product *p
     return true;
 }
 
+/* ---- Many vectors: one pass over the matrix, and one message for each neighbour ---- */
+
+static void multiply_panel_plain(kr_matrix *matrix, const struct panel_product *panel)
+{
+    halo_begin_columns(matrix->halo, panel->x, panel->columns);
+    block_multiply_panel(matrix->local, KR_PLAIN, panel);
+    halo_end(matrix->halo);
+    block_multiply_panel(matrix->ghost, KR_PLAIN,
+                         &(struct panel_product){panel->alpha, kr_real(1), panel->columns,
+                                                 halo_ghost_vectors(matrix->halo, panel->columns),
+                                                 panel->z, panel->z, matrix->boundary_row});
+}
+
+static void multiply_panel_transposed(kr_matrix *matrix, kr_operation op,
+                                      const struct panel_product *panel)
+{
+    int64_t columns = panel->columns;
+    int64_t count = over_boundary(matrix).items * columns;
+    scalar *boundary = device_allocate(matrix->device, count, kr_type_size(matrix->type));
+    run(pack_rows, matrix->device, matrix->type, over(count), matrix->boundary_row, columns,
+        panel->x, boundary);
+    block_multiply_panel(matrix->ghost, op,
+                         &(struct panel_product){.alpha = panel->alpha,
+                                                 .columns = columns,
+                                                 .x = {boundary, columns, 1},
+                                                 .z = halo_ghost_vectors(matrix->halo, columns)});
+    device_release(matrix->device, boundary);
+    halo_reverse_begin_columns(matrix->halo, columns);
+    block_multiply_panel(matrix->local, op, panel);
+    halo_reverse_end_columns(matrix->halo, panel->z);
+}
+
+void matrix_multiply_panel(kr_matrix *matrix, kr_operation op, const struct panel_product *panel)
+{
+    if (panel->columns == 1 && panel->x.row_stride == 1 && panel->z.row_stride == 1 &&
+        (!panel->y.data || panel->y.row_stride == 1))
+        matrix_multiply(matrix, op,
+                        &(struct product){panel->alpha, panel->beta, panel->x.data, panel->y.data,
+                                          .z = panel->z.data});
+    else if (!matrix->halo)
+        block_multiply_panel(matrix->local, op, panel);
+    else if (panel->columns == 0 || !halo_reserve(matrix->halo, panel->columns))
+        return;
+    else if (op == KR_PLAIN)
+        multiply_panel_plain(matrix, panel);
+    else
+        multiply_panel_transposed(matrix, op, panel);
+}
+
 /* ---- The matrix as an operator ---- */
 
 static bool apply_matrix(struct linear_operator *base, const struct application *application)
 {
     struct matrix_operator *self = (struct matrix_operator *)base;
-    bool summed = false;
-    for (int64_t j = 0; j < application->columns; j++)
-        summed = matrix_multiply(self->matrix, application->op,
-                                 &(struct product){.alpha = kr_real(self->scale),
-                                                   .x = dense_column(application->x, base->type, j),
-                                                   .z = dense_column(application->z, base->type, j),
-                                                   .sums = application->sums,
-                                                   .w = application->w,
-                                                   .norm = application->norm});
-    return summed;
+    kr_scalar alpha = kr_real(self->scale);
+    if (application->columns == 1)
+        return matrix_multiply(self->matrix, application->op,
+                               &(struct product){.alpha = alpha,
+                                                 .x = application->x.data,
+                                                 .z = application->z.data,
+                                                 .sums = application->sums,
+                                                 .w = application->w,
+                                                 .norm = application->norm});
+    matrix_multiply_panel(self->matrix, application->op,
+                          &(struct panel_product){.alpha = alpha,
+                                                  .columns = application->columns,
+                                                  .x = application->x,
+                                                  .z = application->z});
+    return false;
 }
 
 struct matrix_operator matrix_as_operator(kr_matrix *matrix, double scale)
@@ -126,14 +181,12 @@ kr_status kr_multiply(kr_matrix *matrix, kr_operation op, kr_scalar alpha, kr_ar
     if (!ranks_agree(context, op, x.columns))
         return end_call(context);
 
-    struct staged xs = stage(device, x, READ);
-    struct staged ys = stage(device, reads_y ? y : (kr_array){0}, READ);
-    struct staged zs = stage(device, z, WRITE);
-    for (int64_t j = 0; j < x.columns; j++)
-        matrix_multiply(matrix, op,
-                        &(struct product){alpha, beta, dense_column(xs.vectors, type, j),
-                                          dense_column(ys.vectors, type, j),
-                                          .z = dense_column(zs.vectors, type, j)});
+    struct staged xs = stage_strided(device, x, READ);
+    struct staged ys = stage_strided(device, reads_y ? y : (kr_array){0}, READ);
+    struct staged zs = stage_strided(device, z, WRITE);
+    matrix_multiply_panel(
+        matrix, op,
+        &(struct panel_product){alpha, beta, x.columns, xs.vectors, ys.vectors, zs.vectors});
     unstage(&zs);
     unstage(&ys);
     unstage(&xs);

@@ -131,6 +131,7 @@ kr_status kr_matrix_set_values(kr_matrix *matrix, kr_array value)
     if (!matrix)
         return KR_ERROR_ARGUMENT;
     begin_call(matrix->context);
+    require_own_values(matrix->local);
     matrix_take_array(matrix, value);
     return end_call(matrix->context);
 }

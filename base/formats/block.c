@@ -1,89 +1,123 @@
+/* The life of a block, and its products. */
 #include "base/formats/block.h"
 
 #include "base/context.h"
 #include "base/formats/block_kernels.h"
 #include "base/types.h"
+#include "base/vector_kernels.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct format *const formats[] = {
-    [FORMAT_CSR] = &csr_format, &ell_format, &hll_format, &dia_format, &hdia_format};
+/* ---- Storage ---- */
 
-/* format=auto takes the first of these whose padding is within its limit. A diagonal format has no
- * column indices, which pays for more padding. */
-static const struct {
-    const struct format *format;
-    double most_fill;
-} preferences[] = {
-    {&dia_format, 1.25}, {&hdia_format, 1.35}, {&hll_format, 1.25}, {&csr_format, INFINITY}};
-
-const char *format_name(const kr_context *context, int index)
+void *storage_allocate(struct block *block, int64_t count, size_t size)
 {
-    (void)context;
-    return index < (int)(sizeof formats / sizeof *formats) ? formats[index]->name : NULL;
+    block->storage_bytes += count * (int64_t)size;
+    return device_allocate(block->device, count, size);
 }
 
-static bool try_format(struct block *block, const struct format *format, const scalar *values,
-                       double most_fill)
+bool accept_slots(const struct block *block, double slots, double slot_bytes)
 {
-    block->format = format;
-    return format->create(block, values, most_fill) || failed(block->device->context);
+    char what[96];
+    snprintf(what, sizeof what, "format=%s, with its padding,", block->format->name);
+    return slots / block->plan.most_fill <= (double)block->pattern->entries &&
+           device_has_room(block->device, slots * slot_bytes, what,
+                           "use format=auto or format=csr");
 }
 
-struct block *block_create(struct pattern *pattern, kr_type type, const scalar *values, int format)
+struct launch over_stored_rows(const struct block *block, int64_t rows)
 {
-    if (!pattern)
-        return NULL;
-    kr_context *context = pattern->device->context;
-    struct block *block = host_allocate(context, 1, sizeof *block);
+    enum { LARGEST_TEAM = 8 };
+    struct launch launch = over_pattern(block->pattern);
+    launch.items = rows;
+    launch.team = (int)smaller(launch.team, LARGEST_TEAM);
+    return launch;
+}
+
+static void clear_storage(struct block *block)
+{
+    if (block->format)
+        block->format->destroy(block);
+    if (!block->lent)
+        device_release(block->device, block->storage.value);
+    device_release(block->device, block->storage.place);
+    block->storage = (struct storage){.rows = block->pattern->rows.count,
+                                      .columns = block->pattern->rows.columns};
+    block->storage_bytes = block->surplus_bytes = 0;
+    block->half_stored = false;
+    block->format = NULL;
+}
+
+static bool create_storage(struct block *block, const scalar *values)
+{
+    clear_storage(block);
+    block->format = block->plan.format;
+    return block->format->create(block, values) || failed(block->device->context);
+}
+
+/* ---- Creating and destroying ---- */
+
+struct block *block_allocate(struct pattern *pattern, kr_type type)
+{
+    struct block *block =
+        pattern ? host_allocate(pattern->device->context, 1, sizeof *block) : NULL;
+    if (block) {
+        *block = (struct block){pattern->device, type, pattern_retain(pattern), .block_size = 1};
+        clear_storage(block);
+    }
+    return block;
+}
+
+struct block *block_create_sized(struct pattern *pattern, kr_type type, const scalar *values,
+                                 int format, int block_size)
+{
+    struct block *block = block_allocate(pattern, type);
     if (!block)
         return NULL;
-    *block = (struct block){pattern->device, type, .pattern = pattern_retain(pattern)};
-    if (format != AUTOMATIC) {
-        try_format(block, formats[format], values, INFINITY);
-    } else {
-        int i = 0;
-        while (!try_format(block, preferences[i].format, values, preferences[i].most_fill))
-            i++;
+    kr_context *context = block->device->context;
+    struct shortlist shortlist = shortlist_formats(block, values, format, block_size);
+    for (int i = 0; !failed(context); i++) {
+        block->plan = shortlist.plan[i];
+        if (create_storage(block, values))
+            break;
     }
     if (!failed(context))
-        block->format->write(block, values);
+        block->format->transfer(block, (scalar *)values, INTO_STORAGE);
+    if (!failed(context))
+        create_rest(block, values);
+    if (block->half_stored)
+        block->findings = device_allocate(block->device, VALUE_FINDINGS, sizeof *block->findings);
     if (!failed(context))
         return block;
     block_destroy(block);
     return NULL;
 }
 
-static void forget_transposes(struct block *block)
+struct block *block_create(struct pattern *pattern, kr_type type, const scalar *values, int format)
+{
+    return block_create_sized(pattern, type, values, format, AUTOMATIC);
+}
+
+void block_forget_values(struct block *block)
 {
     for (int conjugated = 0; conjugated < 2; conjugated++) {
         block_destroy(block->transposed[conjugated]);
         block->transposed[conjugated] = NULL;
     }
-}
-
-void block_set_values(struct block *block, const scalar *values)
-{
-    enum symmetry relied_on = block->symmetry;
-    forget_transposes(block);
-    block->symmetry = UNCHECKED;
-    if (block->half_stored && block_symmetry(block, values) != relied_on) {
-        block->format->destroy(block);
-        block->format->create(block, values, INFINITY);
-    }
-    if (!failed(block->device->context))
-        block->format->write(block, values);
+    if (!block->half_stored)
+        block->symmetry = UNCHECKED;
 }
 
 void block_destroy(struct block *block)
 {
     if (!block)
         return;
-    forget_transposes(block);
-    if (block->storage)
-        block->format->destroy(block);
+    block_forget_values(block);
+    clear_storage(block);
+    block_destroy(block->rest);
+    device_release(block->device, block->rest_entry);
+    device_release(block->device, block->findings);
     pattern_release(block->pattern);
     free(block);
 }
@@ -92,80 +126,88 @@ int64_t block_bytes(const struct block *block)
 {
     if (!block)
         return 0;
-    return pattern_bytes(block->pattern) + block->storage_bytes +
+    int64_t rest_entries = block->rest ? block->rest->pattern->entries : 0;
+    return (block->pattern->rows.start ? pattern_bytes(block->pattern) : 0) + block->storage_bytes +
+           rest_entries * (int64_t)sizeof *block->rest_entry + block_bytes(block->rest) +
            block_bytes(block->transposed[0]) + block_bytes(block->transposed[1]);
 }
 
-bool exceeds_fill(const struct block *block, double slots, double most_fill)
+int64_t block_product_bytes(const struct block *block)
 {
-    return slots / most_fill > (double)block->pattern->entries;
+    return block ? block->storage_bytes + block->surplus_bytes + block_product_bytes(block->rest)
+                 : 0;
 }
 
-bool block_has_room(const struct block *block, double bytes)
+/* ---- New values ---- */
+
+bool require_own_values(const struct block *block)
 {
-    char what[64];
-    snprintf(what, sizeof what, "format=%s, with its padding,", block->format->name);
-    return device_has_room(block->device, bytes, what, "use format=auto or format=csr");
+    if (block->lent)
+        set_error(block->device->context, KR_ERROR_ARGUMENT,
+                  "the matrix is made of lent arrays, which Krait never writes; change them "
+                  "yourself and call kr_matrix_values_changed");
+    return !failed(block->device->context);
 }
 
-static enum symmetry find_symmetry(const struct block *block, const scalar *values)
+void block_inspect_values(const struct block *block, const scalar *values, int64_t *found)
+{
+    if (require_own_values(block))
+        run(inspect_values, block->device, block->type, over_pattern(block->pattern),
+            block->pattern->rows, values, block->half_stored, block->symmetry == HERMITIAN,
+            found + VALUE_NOT_FINITE, found + SYMMETRY_LOST);
+}
+
+/* Lays the storage out anew for these values. After a failure the block is as it was. */
+static void replace_storage(struct block *block, const scalar *values)
+{
+    struct block other = {block->device, block->type, block->pattern, .plan = block->plan};
+    create_storage(&other, values);
+    if (!failed(block->device->context)) {
+        clear_storage(block);
+        block->format = other.format;
+        block->storage = other.storage;
+        block->extra = other.extra;
+        block->storage_bytes = other.storage_bytes;
+        block->half_stored = other.half_stored;
+        block->symmetry = other.symmetry;
+    } else {
+        clear_storage(&other);
+    }
+}
+
+void block_store_values(struct block *block, const scalar *values, bool symmetry_lost)
+{
+    if (block->half_stored && symmetry_lost)
+        replace_storage(block, values);
+    if (!require_own_values(block))
+        return;
+    block_forget_values(block);
+    block->format->transfer(block, (scalar *)values, INTO_STORAGE);
+    transfer_rest(block, (scalar *)values, INTO_STORAGE);
+}
+
+void block_set_values(struct block *block, const scalar *values)
 {
     struct device *device = block->device;
-    const struct pattern *pattern = block->pattern;
-    if (pattern->rows.count != pattern->rows.columns)
-        return GENERAL;
-    int64_t *slots = findings_create(device, SYMMETRY_FINDINGS);
-    struct number *excess = device_allocate(device, 1, sizeof *excess);
-    struct launch launch = summing(over(pattern->rows.count), excess);
-    launch.work = pattern->entries;
-    launch.team = over_rows(device, pattern->rows.count, pattern->entries / 2).team;
-    run(compare_with_transpose, device, block->type, launch, pattern->rows, values, slots);
-    int64_t found[SYMMETRY_FINDINGS];
-    struct number upper_excess;
-    findings_collect(device, slots, SYMMETRY_FINDINGS, found);
-    device_download(device, &upper_excess, excess, 1, sizeof *excess);
-    device_release(device, excess);
-    if (upper_excess.re != 0)
-        return GENERAL;
-    if (found[NOT_SYMMETRIC] == NOT_FOUND)
-        return SYMMETRIC;
-    return found[NOT_HERMITIAN] == NOT_FOUND ? HERMITIAN : GENERAL;
-}
-
-enum symmetry block_symmetry(struct block *block, const scalar *values)
-{
-    if (block->symmetry == UNCHECKED)
-        block->symmetry = find_symmetry(block, values);
-    return block->symmetry;
-}
-
-const scalar *block_hold_values(struct block *block)
-{
-    if (block->format->values)
-        return block->format->values(block);
-    if (block->holders++ == 0) {
-        scalar *values =
-            device_allocate(block->device, block->pattern->entries, kr_type_size(block->type));
-        block->format->read(block, values);
-        block->held_values = values;
+    bool symmetry_lost = false;
+    if (block->half_stored) {
+        device_set_bytes(device, block->findings, NOT_FOUND & 0xff, VALUE_FINDINGS,
+                         sizeof *block->findings);
+        block_inspect_values(block, values, block->findings);
+        symmetry_lost = device_read_int64(device, block->findings, SYMMETRY_LOST) != NOT_FOUND;
     }
-    return block->held_values;
+    block_store_values(block, values, symmetry_lost);
 }
 
-void block_drop_values(struct block *block)
-{
-    if (block->format->values || --block->holders > 0)
-        return;
-    device_release(block->device, block->held_values);
-    block->held_values = NULL;
-}
+/* ---- Products and solves ---- */
 
 static struct block *transpose_block(struct block *block, bool conjugated)
 {
     struct device *device = block->device;
+    const scalar *held = block_hold_values(block);
     struct entry_map map;
     struct pattern *pattern = pattern_transpose(block->pattern, &map);
-    scalar *values = map_values(device, block->type, map, block_hold_values(block));
+    scalar *values = map_values(device, block->type, map, held);
     block_drop_values(block);
     entry_map_release(device, &map);
     if (conjugated)
@@ -176,11 +218,13 @@ static struct block *transpose_block(struct block *block, bool conjugated)
     return transposed;
 }
 
-/* The block whose plain product is op(block). A stored transpose needs no atomics, so that its
- * sums have a fixed order. */
+/* The block whose plain product is op(block), or NULL after a failure. A stored transpose needs no
+ * atomics, so that its sums have a fixed order. */
 static struct block *operand(struct block *block, kr_operation op)
 {
     bool conjugated = op == KR_CONJUGATE_TRANSPOSE && is_complex_type(block->type);
+    if (failed(block->device->context))
+        return NULL;
     if (op == KR_PLAIN || block->symmetry == (conjugated ? HERMITIAN : SYMMETRIC))
         return block;
     if (!block->transposed[conjugated])
@@ -191,30 +235,39 @@ static struct block *operand(struct block *block, kr_operation op)
 void block_multiply(struct block *block, kr_operation op, const struct product *product)
 {
     block = operand(block, op);
-    if (block)
+    if (!block)
+        return;
+    if (!block->rest) {
         block->format->multiply(block, product);
+        return;
+    }
+    struct product part = {product->alpha, product->beta, product->x, product->y, .z = product->z};
+    block->format->multiply(block, &part);
+    part.beta = kr_real(1);
+    part.y = part.z;
+    block_multiply(block->rest, KR_PLAIN, &part);
+    if (product->sums)
+        run(dot, block->device, block->type, summing(over(block->storage.rows), product->sums),
+            product->w, product->z, product->norm);
+}
+
+void block_multiply_panel(struct block *block, kr_operation op, const struct panel_product *panel)
+{
+    block = operand(block, op);
+    if (!block)
+        return;
+    multiply_stored_panel(block, panel);
+    if (block->rest)
+        multiply_stored_panel(block->rest,
+                              &(struct panel_product){panel->alpha, kr_real(1), panel->columns,
+                                                      panel->x, panel->z, panel->z});
 }
 
 struct sweep *block_sweep(struct block *block, struct triangle_choice choice, int64_t *zero_pivot)
 {
+    block_need_pattern(block);
     struct sweep *sweep = block->format->analyze(block->pattern, block->type, choice);
     *zero_pivot = sweep_load(sweep, block_hold_values(block));
     block_drop_values(block);
     return sweep;
-}
-
-void block_diagonal(struct block *block, scalar *diagonal)
-{
-    struct rows rows = block->pattern->rows;
-    const scalar *values = block_hold_values(block);
-    run(take_diagonal, block->device, block->type, over(rows.count), rows, values, diagonal);
-    block_drop_values(block);
-}
-
-void block_row_maxima(struct block *block, const int32_t *place, real *largest)
-{
-    const scalar *values = block_hold_values(block);
-    run(raise_row_maxima, block->device, block->type, over_pattern(block->pattern),
-        block->pattern->rows, values, place, largest);
-    block_drop_values(block);
 }

@@ -4,16 +4,28 @@
 
 #include "base/formats/rows.h"
 
-enum { NOT_SYMMETRIC, NOT_HERMITIAN, SYMMETRY_FINDINGS };
+struct asymmetry {
+    struct number excess; /* the lower entries less the upper ones: zero if none was missed */
+    int64_t not_symmetric, not_hermitian;
+};
 
-/* Compares each upper entry with its mirror image. sums[0] is the count of upper entries less that
- * of lower ones, which is zero if no lower entry was missed. */
+/* Compares each lower entry with its mirror image. The launch's sum is the excess. */
 struct compare_with_transpose {
     struct rows rows;
     const scalar *value;
-    int64_t *found;
+    struct asymmetry *found;
 };
 TYPED_KERNEL(compare_with_transpose);
+
+/* Finds the first value that is not finite and, if the pattern is `mirrored`, the first that
+ * differs from its mirror image. */
+struct inspect_values {
+    struct rows rows;
+    const scalar *value;
+    bool mirrored, hermitian;
+    int64_t *not_finite, *not_mirrored;
+};
+TYPED_KERNEL(inspect_values);
 
 struct conjugate_values {
     scalar *value;
@@ -37,31 +49,67 @@ TYPED_KERNEL(raise_row_maxima);
 
 #ifdef TYPED_BODIES
 
+/* The mirror image of entry k of a row, or NO_ENTRY. In a stencil it is as far from the end of its
+ * row as this is from the start, and in a stencil of blocks it is in the block that lies there. */
+BODY int64_t mirror_of(struct rows rows, int64_t row, int64_t k)
+{
+    int64_t other = rows.column[k];
+    int64_t begin = rows.start[other];
+    int64_t end = rows.start[other + 1];
+    int64_t guess = end - 1 - (k - rows.start[row]);
+    for (int tries = 0; tries < 2 && guess >= begin && guess < end; tries++) {
+        if (rows.column[guess] == row)
+            return guess;
+        guess += row - rows.column[guess];
+    }
+    return entry_at(rows, other, row);
+}
+
 BODY void compare_with_transpose(const struct compare_with_transpose *a, struct span *span)
 {
     int64_t excess = 0;
-    bool symmetric = true;
-    bool hermitian = IS_COMPLEX;
+    bool symmetric = !peek(&a->found->not_symmetric);
+    bool hermitian = IS_COMPLEX && !peek(&a->found->not_hermitian);
     FOR_EACH (row, span) {
-        FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team_in(span)) {
-            int64_t column = a->rows.column[k];
-            excess += (column > row) - (column < row);
-            if (column < row + !IS_COMPLEX)
-                continue;
-            int64_t mirror = entry_at(a->rows, column, row);
-            symmetric &= mirror != NO_ENTRY && a->value[mirror] == a->value[k];
-            hermitian &= mirror != NO_ENTRY && a->value[mirror] == conjugate(a->value[k]);
-        }
         if (!symmetric && !hermitian)
             break;
+        FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team_in(span)) {
+            int64_t column = a->rows.column[k];
+            excess += (column < row) - (column > row);
+            if (column >= row + IS_COMPLEX)
+                continue;
+            scalar value = a->value[k];
+            int64_t mirror = mirror_of(a->rows, row, k);
+            symmetric &= mirror != NO_ENTRY && a->value[mirror] == value;
+            hermitian &= mirror != NO_ENTRY && a->value[mirror] == conjugate(value);
+        }
     }
-    if (!symmetric)
-        note_first(a->found + NOT_SYMMETRIC, 0);
-    if (!hermitian)
-        note_first(a->found + NOT_HERMITIAN, 0);
+    if (!symmetric && !peek(&a->found->not_symmetric))
+        poke(&a->found->not_symmetric, 1);
+    if (!hermitian && !peek(&a->found->not_hermitian))
+        poke(&a->found->not_hermitian, 1);
     contribute(span, 0, real_number((double)excess));
 }
 SPAN_SHAPE(compare_with_transpose);
+
+BODY void inspect_values(const struct inspect_values *a, int64_t row, struct team team)
+{
+    int64_t not_finite = NOT_FOUND;
+    int64_t not_mirrored = NOT_FOUND;
+    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
+        scalar value = a->value[k];
+        if (a->mirrored && a->rows.column[k] < row + a->hermitian &&
+            a->value[mirror_of(a->rows, row, k)] != conjugate_if(a->hermitian, value))
+            not_mirrored = smaller(not_mirrored, k);
+        if (!is_finite(value))
+            not_finite = smaller(not_finite, k);
+    }
+    if (not_finite != NOT_FOUND)
+        note_first(a->not_finite, not_finite);
+    if (not_mirrored != NOT_FOUND)
+        note_first(a->not_mirrored, not_mirrored);
+}
+TEAM_SHAPE(inspect_values);
 
 BODY void conjugate_values(const struct conjugate_values *a, int64_t k)
 {

@@ -1,57 +1,51 @@
 #ifndef KR_CSR_KERNELS_H
 #define KR_CSR_KERNELS_H
 
-#include "base/formats/product.h"
-#include "base/formats/rows.h"
+#include "base/formats/storage.h"
 
-/* Moves a value and a 4-byte index for each entry, and 8 bytes and the vectors for each row. */
-struct csr_multiply {
-    struct product product;
-    struct rows rows;
-    const scalar *value;
+enum { CUT_ROWS = 128 };
+
+/* Counts the tiles and the pieces in each run of CUT_ROWS rows or, once there is room for them,
+ * lists them. An item is a run. */
+struct csr_cut {
+    struct storage matrix;
+    int64_t *tiles_before, *pieces_before;
 };
-TYPED_KERNEL(csr_multiply);
+INDEX_KERNEL(csr_cut);
 
-#ifdef TYPED_BODIES
+#ifdef INDEX_BODIES
 
-/* This thread's part of one row of A x, with several loads in flight and no long chain of sums. */
-BODY scalar csr_row_part(const struct csr_multiply *a, int64_t row, struct team team)
+BODY void csr_cut(const struct csr_cut *a, int64_t item)
 {
-    enum { AHEAD = 4 };
-    const int32_t *column = a->rows.column;
-    const scalar *x = a->product.x;
-    int64_t k = a->rows.start[row] + team.lane;
-    int64_t end = a->rows.start[row + 1];
-    scalar sum = ZERO;
-    for (; k + (int64_t)(AHEAD - 1) * team.size < end; k += (int64_t)AHEAD * team.size) {
-        scalar term[AHEAD];
-        UNROLL
-        for (int64_t b = 0; b < AHEAD; b++)
-            term[b] = a->value[k + b * team.size] * x[column[k + b * team.size]];
-        sum += (term[0] + term[1]) + (term[2] + term[3]);
+    const struct csr *csr = &a->matrix.csr;
+    bool lists = csr->tile_row != NULL;
+    int64_t tile = lists ? a->tiles_before[item] : 0;
+    int64_t piece = lists ? a->pieces_before[item] : 0;
+    int64_t end = smaller((item + 1) * CUT_ROWS, a->matrix.rows);
+    for (int64_t row = item * CUT_ROWS, first = row; row < end; row++) {
+        int64_t row_end = csr->start[row + 1];
+        if (row == first || row - first == SLICE || row_end - csr->start[first] > TILE_ENTRIES) {
+            first = row;
+            if (lists)
+                csr->tile_row[tile] = (int32_t)row;
+            tile++;
+        }
+        if (row_end - csr->start[row] < PIECED_ROW)
+            continue;
+        for (int64_t k = csr->start[row]; k < row_end; k += TILE_ENTRIES, piece++)
+            if (lists) {
+                csr->piece_row[piece] = (int32_t)row;
+                csr->piece_start[piece] = k;
+            }
     }
-    UNROLL
-    for (int64_t b = 0; b < AHEAD - 1; b++) {
-        int64_t at = k + b * team.size;
-        sum += at < end ? a->value[at] * x[column[at]] : ZERO;
+    if (!lists) {
+        a->tiles_before[item] = tile;
+        a->pieces_before[item] = piece;
+    } else if (end == a->matrix.rows) {
+        csr->tile_row[tile] = a->matrix.rows;
     }
-    return sum;
 }
-
-BODY void csr_multiply(const struct csr_multiply *a, struct span *span)
-{
-    struct finisher finisher;
-    begin_product(&a->product, &finisher);
-    FOR_EACH_GROUP (first, span) {
-        scalar sum[LANES];
-        for (int lane = 0; lane < LANES && first + lane < span->end; lane++)
-            sum[lane] = team_sum(team_in(span), csr_row_part(a, first + lane, team_in(span)));
-        if (team_in(span).lane == 0)
-            finish_group(&a->product, &finisher, first, span->end, sum);
-    }
-    end_product(&a->product, &finisher, span);
-}
-SPAN_SHAPE(csr_multiply);
+ITEM_SHAPE(csr_cut);
 
 #endif
 #endif

@@ -1,132 +1,178 @@
-/* HLL keeps each slice of rows as a small ELL matrix. ELL is the case of one slice. */
+/* Kernels that build HLL and ELL. Their rows are in the stored order, in whole slices. */
 #ifndef KR_HLL_KERNELS_H
 #define KR_HLL_KERNELS_H
 
-#include "base/formats/product.h"
 #include "base/formats/rows.h"
-
-enum { PADDING = -1 }; /* the column of an unused slot */
-
-/* Slot k of a row is at first_slot(row) + k * pitch. The slots of whole slices exist. */
-struct hll {
-    int64_t rows, pitch;
-    int64_t width;        /* ELL: the slots of every row */
-    int64_t *slice_start; /* HLL: the slots of a row of each earlier slice, summed; else NULL */
-    int32_t *column;
-    scalar *value;
-};
+#include "base/formats/storage.h"
 
 /* width[slice] = its longest row. An item is a slice. */
 struct hll_slice_widths {
     struct rows rows;
-    int64_t *width, *widest;
+    struct storage matrix;
+    int64_t *width;
 };
 INDEX_KERNEL(hll_slice_widths);
 
-/* Items are rows, rounded up to a whole slice. */
-struct hll_write {
-    struct hll hll;
+/* Keys that order each run of 2^run_bits rows by falling length. */
+struct hll_sort_keys {
     struct rows rows;
-    const scalar *value;
+    struct storage matrix;
+    int run_bits, length_bits;
+    uint64_t *key;
+    int64_t *row;
 };
-TYPED_KERNEL(hll_write);
+INDEX_KERNEL(hll_sort_keys);
 
-struct hll_read {
-    struct hll hll;
+struct hll_place_rows {
+    const int64_t *row;
+    int32_t *place;
+};
+INDEX_KERNEL(hll_place_rows);
+
+/* Covers each slice's columns with windows, from the left. An item is a slice. The launch's sum is
+ * the slots of the narrow ones. */
+struct hll_find_windows {
     struct rows rows;
+    struct storage matrix;
+};
+INDEX_KERNEL(hll_find_windows);
+
+struct hll_write_columns {
+    struct rows rows;
+    struct storage matrix;
+};
+INDEX_KERNEL(hll_write_columns);
+
+struct hll_transfer {
+    struct rows rows;
+    struct storage matrix;
     scalar *value;
+    bool reads;
 };
-TYPED_KERNEL(hll_read);
+TYPED_KERNEL(hll_transfer);
 
-/* Moves a value and a 4-byte index for each slot, and the vectors. */
-struct hll_multiply {
-    struct product product;
-    struct hll hll;
+struct held_range {
+    int64_t begin, length;
 };
-TYPED_KERNEL(hll_multiply);
+
+/* The entries that a stored row holds. */
+BODY struct held_range held_entries(struct rows rows, const struct storage *m, int64_t stored)
+{
+    struct held_range range = {0, 0};
+    if (stored < rows.count) {
+        int64_t row = placed(m->place, stored);
+        range.begin = rows.start[row];
+        range.length = row_length(rows, row) > m->hll.longest ? 0 : row_length(rows, row);
+    }
+    return range;
+}
 
 #ifdef INDEX_BODIES
 
 BODY void hll_slice_widths(const struct hll_slice_widths *a, int64_t slice, struct team team)
 {
-    int64_t width = 0;
-    FOR_TEAM (row, slice * SLICE, smaller((slice + 1) * SLICE, a->rows.count), team)
-        width = larger(width, row_length(a->rows, row));
+    int width = 0;
+    FOR_TEAM (row, slice * SLICE, (slice + 1) * SLICE, team)
+        width = (int)larger(width, held_entries(a->rows, &a->matrix, row).length);
     width = team_max(team, width);
-    if (team.lane == 0) {
+    if (team.lane == 0)
         a->width[slice] = width;
-        note_largest(a->widest, width);
-    }
 }
 TEAM_SHAPE(hll_slice_widths);
+
+BODY void hll_sort_keys(const struct hll_sort_keys *a, int64_t row)
+{
+    int64_t shortfall = a->matrix.hll.longest - held_entries(a->rows, &a->matrix, row).length;
+    a->key[row] = (uint64_t)(row >> a->run_bits << a->length_bits | shortfall);
+    a->row[row] = row;
+}
+ITEM_SHAPE(hll_sort_keys);
+
+BODY void hll_place_rows(const struct hll_place_rows *a, int64_t stored)
+{
+    a->place[stored] = (int32_t)a->row[stored];
+}
+ITEM_SHAPE(hll_place_rows);
+
+BODY bool cover_slice(const struct hll_find_windows *a, int64_t slice, struct team team)
+{
+    int32_t *window = a->matrix.hll.window + slice * WINDOWS;
+    int64_t next[LANES];
+    int64_t end[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        struct held_range range =
+            held_entries(a->rows, &a->matrix, slice * SLICE + (int64_t)team.lane * LANES + lane);
+        next[lane] = range.begin;
+        end[lane] = range.begin + range.length;
+    }
+    int64_t covered = 0;
+    for (int w = 0;; w++) {
+        int32_t least = INT32_MAX;
+        for (int lane = 0; lane < LANES; lane++) {
+            next[lane] = search_onward(a->rows.column, next[lane], end[lane], covered);
+            if (next[lane] < end[lane])
+                least = (int32_t)smaller(least, a->rows.column[next[lane]]);
+        }
+        least = team_min(team, least);
+        if (least == INT32_MAX || w == WINDOWS)
+            return least == INT32_MAX && w > 0;
+        if (team.lane == 0)
+            window[w] = least - (w << WINDOW_BITS);
+        covered = (int64_t)least + (1 << WINDOW_BITS);
+    }
+}
+
+BODY void hll_find_windows(const struct hll_find_windows *a, struct span *span)
+{
+    struct number narrow_slots = {0, 0};
+    FOR_EACH (slice, span) {
+        if (cover_slice(a, slice, team_in(span)))
+            narrow_slots.re += LANES * slots_of(&a->matrix.hll, slice * SLICE);
+        else if (team_in(span).lane == 0)
+            a->matrix.hll.window[slice * WINDOWS] = WIDE;
+    }
+    contribute(span, 0, narrow_slots);
+}
+SPAN_SHAPE(hll_find_windows);
+
+BODY void hll_write_columns(const struct hll_write_columns *a, int64_t row, struct team team)
+{
+    const struct storage *m = &a->matrix;
+    struct held_range range = held_entries(a->rows, m, row);
+    const int32_t *window = windows_of(&m->hll, row);
+    int64_t first = first_slot(&m->hll, row);
+    int w = 0;
+    FOR_TEAM (k, 0, slots_of(&m->hll, row), team) {
+        int32_t index = k < range.length ? a->rows.column[range.begin + k] : 0;
+        if (!window) {
+            ((int32_t *)m->column.word)[first + k * m->hll.pitch] = index;
+            continue;
+        }
+        while (k < range.length && ((int64_t)index - window[w]) >> WINDOW_BITS > w)
+            w++;
+        codes_of(m->column, first)[first + k * SLICE] =
+            (uint16_t)(k < range.length ? index - window[w] : 0);
+    }
+}
+TEAM_SHAPE(hll_write_columns);
 
 #endif
 #ifdef TYPED_BODIES
 
-BODY int64_t first_slot(const struct hll *hll, int64_t row)
+BODY void hll_transfer(const struct hll_transfer *a, int64_t row, struct team team)
 {
-    return hll->slice_start ? hll->slice_start[slice_of(row)] * SLICE + place_in_slice(row) : row;
-}
-
-BODY int slots_of(const struct hll *hll, int64_t row)
-{
-    const int64_t *start = hll->slice_start;
-    return (int)(start ? start[slice_of(row) + 1] - start[slice_of(row)] : hll->width);
-}
-
-BODY void hll_write(const struct hll_write *a, int64_t row)
-{
-    int64_t begin = row < a->rows.count ? a->rows.start[row] : 0;
-    int64_t length = row < a->rows.count ? row_length(a->rows, row) : 0;
-    int64_t slot = first_slot(&a->hll, row);
-    for (int k = 0, width = slots_of(&a->hll, row); k < width; k++, slot += a->hll.pitch) {
-        a->hll.column[slot] = k < length ? a->rows.column[begin + k] : (int32_t)PADDING;
-        a->hll.value[slot] = k < length ? a->value[begin + k] : ZERO;
+    const struct storage *m = &a->matrix;
+    struct held_range range = held_entries(a->rows, m, row);
+    scalar *slot = m->value + first_slot(&m->hll, row);
+    if (a->reads) {
+        FOR_TEAM (k, 0, range.length, team)
+            a->value[range.begin + k] = slot[k * m->hll.pitch];
+    } else {
+        FOR_TEAM (k, 0, slots_of(&m->hll, row), team)
+            slot[k * m->hll.pitch] = k < range.length ? a->value[range.begin + k] : ZERO;
     }
 }
-ITEM_SHAPE(hll_write);
-
-BODY void hll_read(const struct hll_read *a, int64_t row)
-{
-    int64_t slot = first_slot(&a->hll, row);
-    for (int64_t k = a->rows.start[row]; k < a->rows.start[row + 1]; k++, slot += a->hll.pitch)
-        a->value[k] = a->hll.value[slot];
-}
-ITEM_SHAPE(hll_read);
-
-BODY void hll_multiply(const struct hll_multiply *a, struct span *span)
-{
-    const struct hll *hll = &a->hll;
-    struct finisher finisher;
-    begin_product(&a->product, &finisher);
-    FOR_EACH_GROUP (first, span) {
-        scalar sum[LANES];
-        FOR_LANES (lane)
-            sum[lane] = ZERO;
-        int64_t slot = first_slot(hll, first);
-        for (int left = slots_of(hll, first); left > 0; left -= BATCH) {
-            FOR_LANES (lane) {
-                int32_t column[BATCH];
-                scalar entry[BATCH];
-                UNROLL
-                for (int b = 0; b < BATCH; b++) {
-                    bool live = b == 0 || b < left;
-                    column[b] = live ? hll->column[slot + b * hll->pitch + lane] : (int32_t)PADDING;
-                    entry[b] = live ? hll->value[slot + b * hll->pitch + lane] : ZERO;
-                }
-                UNROLL
-                for (int b = 0; b < BATCH; b++) {
-                    scalar x = a->product.x[column[b] == PADDING ? 0 : column[b]];
-                    sum[lane] += padded_product(entry[b], x);
-                }
-            }
-            slot += BATCH * hll->pitch;
-        }
-        finish_group(&a->product, &finisher, first, hll->rows, sum);
-    }
-    end_product(&a->product, &finisher, span);
-}
-SPAN_SHAPE(hll_multiply);
+TEAM_SHAPE(hll_transfer);
 
 #endif
 #endif

@@ -2,7 +2,7 @@
 #ifndef KR_PRODUCT_H
 #define KR_PRODUCT_H
 
-#include "base/kernel.h"
+#include "base/formats/storage.h"
 
 /* z = alpha A x + beta y on contiguous vectors. With `sums`, also sums[0] = w'z and, with `norm`,
  * sums[1] = z'z. */
@@ -13,6 +13,15 @@ struct product {
     struct number *sums;
     const scalar *w;
     bool norm;
+};
+
+/* The same on any number of vectors with any strides. With `place`, row i of A x is combined with
+ * row place[i] of y and z. */
+struct panel_product {
+    kr_scalar alpha, beta;
+    int64_t columns;
+    struct dense x, y, z;
+    const int32_t *place;
 };
 
 #ifdef TYPED_BODIES
@@ -34,35 +43,54 @@ BODY void begin_product(const struct product *p, struct finisher *f)
     }
 }
 
-/* Stores `count` rows of z from `first` on, given those rows of A x. */
-BODY void finish_rows(const struct product *p, struct finisher *f, int64_t first, int count,
-                      scalar *sum)
+/* Stores `count` rows of z, given the stored rows of A x from `first` on. */
+BODY void finish_rows(const struct product *p, struct finisher *f, const int32_t *place,
+                      int64_t first, int count, scalar *sum)
 {
     if (is_zero(f->beta)) {
         FOR_FIRST_LANES (lane, count)
             sum[lane] = f->alpha * sum[lane];
     } else {
         FOR_FIRST_LANES (lane, count)
-            sum[lane] = f->alpha * sum[lane] + f->beta * p->y[first + lane];
+            sum[lane] = f->alpha * sum[lane] + f->beta * p->y[placed(place, first + lane)];
     }
     if (p->sums) {
         FOR_FIRST_LANES (lane, count) {
-            f->dot[lane] += inner(p->w[first + lane], sum[lane]);
+            f->dot[lane] += inner(p->w[placed(place, first + lane)], sum[lane]);
             f->norm[lane] += square(sum[lane]);
         }
     }
     FOR_FIRST_LANES (lane, count)
-        p->z[first + lane] = sum[lane];
+        p->z[placed(place, first + lane)] = sum[lane];
 }
 
-/* The same for a group, of which only the last can be short. */
-BODY void finish_group(const struct product *p, struct finisher *f, int64_t first, int64_t rows,
-                       scalar *sum)
+/* The same for a group that may be cut short by `end`. */
+BODY void finish_group(const struct product *p, struct finisher *f, const int32_t *place,
+                       int64_t first, int64_t end, scalar *sum)
 {
-    if (LANES == 1 || first + LANES <= rows)
-        finish_rows(p, f, first, LANES, sum);
+    int count = LANES == 1 ? 1 : (int)smaller(LANES, end - first);
+    if (LANES == 1 || place)
+        finish_rows(p, f, place, first, count, sum);
+    else if (count == LANES)
+        finish_rows(p, f, NULL, first, LANES, sum);
     else
-        finish_rows(p, f, first, (int)(rows - first), sum);
+        finish_rows(p, f, NULL, first, count, sum);
+}
+
+BODY void clear_group(scalar *sum)
+{
+    FOR_LANES (lane)
+        sum[lane] = ZERO;
+}
+
+/* Padding times an infinite x is NaN. That is rare, so kernels first multiply without looking, and
+ * do a group again with padded_product unless this holds. */
+BODY bool is_finite_group(const scalar *sum)
+{
+    int faults = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        faults |= !is_finite(sum[lane]);
+    return !faults;
 }
 
 BODY void end_product(const struct product *p, struct finisher *f, struct span *span)

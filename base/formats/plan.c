@@ -1,0 +1,273 @@
+/* Chooses a format. Products are bound by memory, so each candidate costs the bytes that it would
+ * move for the regular rows, weighted by how near its kernel comes to the memory's speed. */
+#include "base/formats/plan.h"
+
+#include "base/context.h"
+#include "base/formats/block.h"
+#include "base/formats/plan_kernels.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What is known of a block, and the plans so far. */
+struct choice {
+    struct block *block;
+    const scalar *values;
+    const struct survey *survey;
+    int samples;
+    int64_t limit;          /* of a regular row's length */
+    int64_t most_diagonals; /* that a slice is worth counting */
+    double rows, entries;   /* the entries are those of the regular rows */
+    double size;            /* of a value */
+    bool may_leave_rest;
+    int plans;
+    double cost[MOST_PLANS];
+    struct shortlist shortlist;
+};
+
+/* ---- The survey ---- */
+
+/* A thread walks a whole row of a sliced format, which must not outlast the rest of the product. */
+static int64_t longest_walk(const struct block *block)
+{
+    return 16 + 8 * block->pattern->entries / block->device->threads;
+}
+
+static struct survey *take_survey(const struct choice *c)
+{
+    struct device *device = c->block->device;
+    struct rows rows = c->block->pattern->rows;
+    struct survey *survey = host_allocate(device->context, 1, sizeof *survey);
+    if (!survey || c->block->pattern->entries == 0)
+        return survey;
+    struct survey *found = device_zeros(device, 1, sizeof *found);
+    struct launch launch = over_slices(device, rows.count);
+    if (found)
+        run_index(survey_lengths, device, summing(launch, found->sums), rows, c->limit, found);
+    launch.items = launch.work = c->samples;
+    run_index(survey_sample, device, launch, rows, c->samples, c->most_diagonals, found);
+    device_download(device, survey, found, 1,
+                    offsetof(struct survey, sample) + (size_t)c->samples * sizeof(struct sample));
+    device_release(device, found);
+    return survey;
+}
+
+/* The largest size of which most sampled block rows are made. */
+static int notice_block_size(const struct choice *c)
+{
+    for (int size = LARGEST_NOTICED; size > 1 && c->samples > 0; size--) {
+        int votes = 0;
+        for (int i = 0; i < c->samples; i++)
+            votes += (int)(c->survey->sample[i].block_sizes >> size & 1);
+        if (4 * votes >= 3 * c->samples)
+            return size;
+    }
+    return 1;
+}
+
+static int compare_integers(const void *first, const void *second)
+{
+    return (*(const int32_t *)first > *(const int32_t *)second) -
+           (*(const int32_t *)first < *(const int32_t *)second);
+}
+
+/* Returns false if there is no room for it. */
+static bool include_offset(struct offsets *offsets, int32_t offset)
+{
+    int32_t *at = offsets->offset + search32(offsets->offset, 0, offsets->count, offset);
+    const int32_t *end = offsets->offset + offsets->count;
+    if (at < end && *at == offset)
+        return true;
+    if (offsets->count == MOST_OFFSETS)
+        return false;
+    memmove(at + 1, at, (size_t)(end - at) * sizeof *at);
+    *at = offset;
+    offsets->count++;
+    return true;
+}
+
+/* Finds the diagonals that an eighth of the sample touches, and returns the other entries of a mean
+ * row. */
+static double find_common_offsets(const struct choice *c, struct offsets *common)
+{
+    int32_t offsets[SAMPLES * SAMPLED_LENGTH];
+    int count = 0;
+    for (const struct sample *s = c->survey->sample; s < c->survey->sample + c->samples; s++) {
+        if (s->length > c->limit)
+            continue;
+        if (s->length > SAMPLED_LENGTH)
+            return INFINITY;
+        memcpy(offsets + count, s->offset, (size_t)s->length * sizeof *offsets);
+        count += s->length;
+    }
+    qsort(offsets, (size_t)count, sizeof *offsets, compare_integers);
+    int others = 0;
+    for (int begin = 0, end = 0; begin < count; begin = end) {
+        end = (int)search32(offsets, begin, count, offsets[begin] + INT64_C(1));
+        if (8 * (end - begin) < c->samples || !include_offset(common, offsets[begin]))
+            others += end - begin;
+    }
+    return (double)others / c->samples;
+}
+
+/* ---- The candidates ---- */
+
+static void propose(struct choice *c, double cost, struct format_plan plan)
+{
+    int at = c->plans++;
+    for (; at > 0 && c->cost[at - 1] > cost; at--) {
+        c->cost[at] = c->cost[at - 1];
+        c->shortlist.plan[at] = c->shortlist.plan[at - 1];
+    }
+    c->cost[at] = cost;
+    c->shortlist.plan[at] = plan;
+}
+
+/* The plan that holds every entry, whatever the padding. */
+static struct format_plan whole_plan(const struct choice *c, const struct format *format)
+{
+    return (struct format_plan){format, INFINITY, c->survey->longest_row};
+}
+
+/* The fill at which a format that was estimated at `slots` has disappointed. */
+static double tolerated_fill(const struct choice *c, double slots)
+{
+    return 1.3 * fmax(1, slots / (double)c->block->pattern->entries);
+}
+
+/* Sorted by length, each run pads about half a slice of its longest row. Returns HLL's slots. */
+static double plan_sorting(const struct choice *c, struct format_plan *plan)
+{
+    double slots = c->survey->sums[REGULAR_SLOTS].re;
+    double sorted =
+        c->entries + c->rows * (double)c->survey->longest_regular_row * SLICE / (2.0 * SORTED_RUN);
+    double places = c->rows / 2;
+    plan->sorts_rows = c->entries > c->block->device->threads && 1.03 * sorted + places < slots;
+    return plan->sorts_rows ? sorted + places : slots;
+}
+
+static void propose_hll(struct choice *c)
+{
+    struct format_plan plan = {&hll_format, .longest_row = c->survey->longest_regular_row,
+                               .leaves_rest = c->survey->longest_row > c->limit};
+    double slots = plan_sorting(c, &plan);
+    plan.most_fill = tolerated_fill(c, slots);
+    if (!plan.leaves_rest || c->may_leave_rest)
+        propose(c, slots * (c->size + 3), plan);
+}
+
+static void propose_bsr(struct choice *c)
+{
+    double size = c->block->block_size;
+    struct format_plan plan = whole_plan(c, &bsr_format);
+    plan.most_fill = 1.15;
+    if (size > 1 && c->survey->longest_row <= 32 * c->limit)
+        propose(c, 1.1 * c->entries * (c->size + 4 / (size * size)), plan);
+}
+
+/* The cost of diagonals, whose mirrored half would come from the cache. The values are compared
+ * only if that could decide the choice. */
+static double cost_of_diagonals(struct choice *c, double slots, double besides)
+{
+    const double half = 0.6;
+    if (half * slots * c->size + besides >= c->cost[0])
+        return INFINITY;
+    return (block_symmetry(c->block, c->values) == GENERAL ? 1 : half) * slots * c->size + besides;
+}
+
+static void propose_dia(struct choice *c)
+{
+    struct format_plan plan = whole_plan(c, &dia_format);
+    struct offsets common = {0};
+    double others = find_common_offsets(c, &common);
+    double slots = c->rows * common.count;
+    double cost = cost_of_diagonals(c, slots, c->rows * others * (3 * c->size + 16));
+    if (isinf(cost) || common.count == 0 || common.count > 2 * longest_walk(c->block))
+        return;
+    plan.most_fill = tolerated_fill(c, slots);
+    plan.leaves_rest = c->may_leave_rest;
+    if (plan.leaves_rest) {
+        plan.offsets = common;
+        for (int i = 0; i < common.count && c->block->symmetry != GENERAL; i++)
+            if (!include_offset(&plan.offsets, -common.offset[i]))
+                return;
+    }
+    propose(c, cost, plan);
+}
+
+static void propose_hdia(struct choice *c)
+{
+    double slots = 0;
+    for (int i = 0; i < c->samples; i++)
+        slots += c->survey->sample[i].slice_diagonals * c->rows / c->samples;
+    if (c->survey->longest_row > c->limit || slots > 0.9 * c->rows * (double)c->most_diagonals)
+        return;
+    struct format_plan plan = whole_plan(c, &hdia_format);
+    plan.most_fill = tolerated_fill(c, slots);
+    double cost = cost_of_diagonals(c, 1.15 * slots, slots * sizeof(struct diagonal) / SLICE);
+    if (!isinf(cost))
+        propose(c, cost, plan);
+}
+
+static void propose_all(struct choice *c)
+{
+    /* The rest costs a launch and a pass for the sums, which only a large product hides. */
+    c->may_leave_rest = c->entries >= 8.0 * c->block->device->threads &&
+                        c->survey->sums[IRREGULAR_ROWS].re <= 1 + c->rows / 256;
+    propose(c, 1.1 * (c->entries * (c->size + 4) + c->rows * 8), whole_plan(c, &csr_format));
+    if (c->block->pattern->entries == 0)
+        return;
+    propose_hll(c);
+    propose_bsr(c);
+    propose_dia(c);
+    propose_hdia(c);
+}
+
+static void propose_given(struct choice *c, const struct format *format)
+{
+    struct format_plan plan = whole_plan(c, format);
+    plan_sorting(c, &plan);
+    propose(c, 0, plan);
+}
+
+void check_block_size(kr_context *context, int size, int64_t rows, int64_t columns)
+{
+    if (rows % size != 0 || columns % size != 0)
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "the block size, %d, does not divide this rank's %" PRId64 " rows and %" PRId64
+                  " columns; give every rank whole blocks",
+                  size, rows, columns);
+}
+
+struct shortlist shortlist_formats(struct block *block, const scalar *values, int format,
+                                   int block_size)
+{
+    const struct pattern *pattern = block->pattern;
+    int64_t mean = divide_up(pattern->entries, larger(1, pattern->rows.count));
+    bool automatic = format == AUTOMATIC;
+    struct choice c = {block,
+                       values,
+                       .samples = pattern->entries ? (int)smaller(SAMPLES, pattern->rows.count) : 0,
+                       .limit = automatic ? smaller(longest_walk(block), 32 + 4 * mean) : INT32_MAX,
+                       .most_diagonals = automatic ? smaller(3 * mean, SAMPLED_LENGTH) : 0,
+                       .rows = pattern->rows.count,
+                       .size = (double)kr_type_size(block->type)};
+    struct survey *survey = take_survey(&c);
+    if (!survey)
+        return c.shortlist;
+    c.survey = survey;
+    c.entries = (double)pattern->entries - survey->sums[IRREGULAR_ENTRIES].re;
+    block->block_size = block_size >= 1 ? block_size : notice_block_size(&c);
+    check_block_size(block->device->context, block->block_size, pattern->rows.count,
+                     pattern->rows.columns);
+    if (!automatic)
+        propose_given(&c, format_at(block->device->context, format));
+    else if (block_size > 1)
+        propose_given(&c, &bsr_format);
+    else
+        propose_all(&c);
+    free(survey);
+    return c.shortlist;
+}

@@ -1,0 +1,68 @@
+/* A matrix that is regular but for a few entries keeps those apart, in CSR with no empty rows. */
+#include "base/formats/block.h"
+#include "base/formats/rest_kernels.h"
+
+#include "krait.h"
+
+static bool has_rest(const struct block *block)
+{
+    int64_t found = NOT_FOUND;
+    int64_t *slot = findings_create(block->device, 1);
+    run_index(find_rest, block->device, over_pattern(block->pattern), block->pattern->rows,
+              block->storage, slot);
+    findings_collect(block->device, slot, 1, &found);
+    return found != NOT_FOUND;
+}
+
+/* Fills block->rest_entry too. *place is the row of each of its rows. */
+static struct pattern *pattern_of_rest(struct block *block, int32_t **place)
+{
+    struct device *device = block->device;
+    struct rows rows = block->pattern->rows;
+    int64_t *entries_before = device_allocate(device, rows.count + 1, sizeof *entries_before);
+    int64_t *rows_before = device_allocate(device, rows.count + 1, sizeof *rows_before);
+    run_index(count_rest, device, row_by_row(block->pattern, rows.count), rows, block->storage,
+              entries_before, rows_before);
+    int64_t entries = device_scan(device, entries_before, rows.count);
+    int64_t count = device_scan(device, rows_before, rows.count);
+    int64_t *start = device_zeros(device, count + 1, sizeof *start);
+    *place = device_allocate(device, count, sizeof **place);
+    run_index(list_rest_rows, device, over(rows.count), entries_before, rows_before, start, *place);
+    device_release(device, rows_before);
+    device_release(device, entries_before);
+
+    struct pattern *pattern = pattern_create(device, count, rows.columns, start, entries);
+    block->rest_entry = device_allocate(device, entries, sizeof *block->rest_entry);
+    if (pattern)
+        run_index(list_rest_entries, device, over(entries), rows, pattern->rows, block->storage,
+                  *place, block->rest_entry);
+    return pattern;
+}
+
+void create_rest(struct block *block, const scalar *values)
+{
+    struct device *device = block->device;
+    if (!block->plan.leaves_rest || !has_rest(block))
+        return;
+    int32_t *place = NULL;
+    struct pattern *pattern = pattern_of_rest(block, &place);
+    scalar *part =
+        map_values(device, block->type,
+                   (struct entry_map){pattern ? pattern->entries : 0, block->rest_entry}, values);
+    block->rest = block_create_sized(pattern, block->type, part, FORMAT_CSR, 1);
+    if (block->rest) {
+        block->rest->storage.place = place;
+        block->rest->storage_bytes += pattern->rows.count * (int64_t)sizeof *place;
+    } else {
+        device_release(device, place);
+    }
+    device_release(device, part);
+    pattern_release(pattern);
+}
+
+void transfer_rest(struct block *block, scalar *values, enum direction direction)
+{
+    if (block->rest)
+        run(move_rest, block->device, block->type, over(block->rest->pattern->entries),
+            block->rest_entry, values, block->rest->storage.value, direction == OUT_OF_STORAGE);
+}

@@ -74,13 +74,15 @@ static void step(struct krylov *k)
     bool flexible = is_flexible(k);
     scalar *z = krylov_needs_apply(k) ? cg->z : k->r;
     if (krylov_needs_apply(k)) {
-        apply_dot(k->M, k->r, z, k->r, &s->rho);
-        if (flexible)
-            run_summing(dot, k, &s->overlap, .w = z, .z = cg->q);
-        sum_over_ranks(k->device, &s->rho, flexible ? 2 : 1);
+        struct number *sum = flexible ? &s->overlap : &s->rho;
+        apply_dot(k->M, k->r, z, flexible ? cg->q : k->r, sum);
+        sum_over_ranks(k->device, sum, 1);
     }
     run_on_rows(cg_direction, k, s, krylov_diagonal(k), z, cg->p, k->x, flexible);
-    multiply_dot(k, cg->p, cg->q, cg->p, &s->curvature);
+    if (flexible)
+        run_summing(dot, k, &s->rho, .w = k->r, .z = cg->p);
+    apply_dot(k->A, cg->p, cg->q, cg->p, &s->curvature);
+    sum_over_ranks(k->device, flexible ? &s->rho : &s->curvature, flexible ? 2 : 1);
     run_and_sum(cg_residual, k, s->next, 2, s, krylov_diagonal(k), cg->q, k->r);
     run_once(cg_decide, k, s, k->progress, cg->records);
 }

@@ -4,8 +4,8 @@
 #include "krylov/progress.h"
 
 struct cg_scalars {
-    struct number rho;         /* r'z */
-    struct number overlap;     /* z'q with the last step's q, in the flexible form */
+    struct number overlap;     /* q'z with the last step's q, in the flexible form */
+    struct number rho;         /* r'z; in the flexible form r'p, which differs only by rounding */
     struct number curvature;   /* p'Ap */
     struct number next[2];     /* r'r and, if M is diagonal, the next rho */
     double rho_old, alpha_old; /* zero before the first step */

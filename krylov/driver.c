@@ -275,6 +275,7 @@ static bool is_too_slow(struct course *course)
     int span = task->iterations - course->last_review;
     if (course->patience == 0 || span < course->patience)
         return false;
+    course->least_miss = fmax(course->least_miss, 1);
     double rate = log(course->miss_at_review / course->least_miss) / span;
     double allowed = fmin(task->maxit - task->iterations, MOST_PATIENCES * course->patience);
     course->last_review = task->iterations;
@@ -310,8 +311,10 @@ static void uncover_rows(struct course *course)
 static bool can_carry_on(const struct course *course)
 {
     const struct method *method = course->krylov->method;
+    double near_underflow = is_single_precision(course->krylov->type) ? 1e-12 : 1e-100;
     if (course->state.stop != STOP_THRESHOLD || !method->updates_residual || course->weighted ||
-        course->state.residual == 0 || (!method->needs_hermitian && other_norm_lags(course, false)))
+        course->state.residual < near_underflow ||
+        (!method->needs_hermitian && other_norm_lags(course, false)))
         return false;
     struct norms own = task_relative_norms(course->task, course->krylov->r, course->r_scale);
     struct norms goal = task_goal(course->task, course->now);

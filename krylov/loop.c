@@ -46,7 +46,7 @@ static void send_batch(struct krylov *krylov, int batch)
 /* Whether a batch that does as well as the last one will about reach the end. */
 static bool is_near_the_end(struct progress before, struct progress now)
 {
-    return now.residual * (now.residual / before.residual) <= 2 * now.threshold ||
+    return now.residual * now.residual <= 2 * now.threshold * before.residual ||
            now.limit - now.iterations <= now.iterations - before.iterations;
 }
 
@@ -56,7 +56,7 @@ static struct progress iterate_from_graph(struct krylov *krylov, struct progress
 {
     struct device *device = krylov->device;
     const struct progress *reported = device->mailbox;
-    int ahead = 2;
+    int ahead = state.limit - state.iterations > 1 ? 2 : 1;
     for (int seen = 0, sent = 0; state.stop == RUNNING && !failed(device->context); seen++) {
         while (sent < seen + ahead)
             send_batch(krylov, sent++);

@@ -3,10 +3,13 @@
 #include <string.h>
 
 /* Which systems a rung of the ladder is for. */
-enum { DEFINITE = 1, ONE_RANK = 2, SEVERAL_RANKS = 4 };
+enum { DEFINITE = 1, DOMINANT = 2, LARGE = 4, SMALL = 8, ONE_RANK = 16, SEVERAL_RANKS = 32 };
 
-/* Each rung costs more to build than the one before. Across ranks the later ones overlap, since a
- * stronger factorization is of no use without the couplings between the blocks. */
+/* From here on, multigrid repays its set-up. */
+enum { LARGE_ROWS = 20000 };
+
+/* Across ranks the later rungs overlap, since a stronger factorization is of no use without the
+ * couplings between the blocks. */
 static const struct rung {
     unsigned needs;
     int patience;
@@ -14,7 +17,10 @@ static const struct rung {
     const struct preconditioner *prec;
     const char *prec_preset, *method_preset;
 } ladder[] = {
+    {DEFINITE | LARGE, 150, &cg_method, &amg_preconditioner},
     {DEFINITE, 1500, &cg_method, &ic_preconditioner},
+    {DEFINITE | SMALL, 150, &cg_method, &amg_preconditioner},
+    {DOMINANT | LARGE, 50, &bicgstab_method, &amg_preconditioner},
     {0, 500, &bicgstab_method, &ilu_preconditioner},
     {ONE_RANK, 500, &bicgstab_method, &ilu_preconditioner, "fill=1"},
     {ONE_RANK, 300, &bicgstab_method, &ilut_preconditioner},
@@ -52,13 +58,25 @@ static struct attempt attempt_for(const struct request *request, const struct ru
     return attempt;
 }
 
-static bool is_in_plan(const struct plan *plan, const struct attempt *attempt)
+/* The user's choices can make rungs alike. They then count once, with the most patience. */
+static void add_attempt(struct plan *plan, struct attempt attempt)
 {
-    for (int i = 0; i < plan->count; i++)
-        if (plan->attempt[i].method == attempt->method &&
-            same_preconditioner(&plan->attempt[i], attempt))
-            return true;
-    return false;
+    for (struct attempt *old = plan->attempt; old < plan->attempt + plan->count; old++)
+        if (old->method == attempt.method && same_preconditioner(old, &attempt)) {
+            old->patience = (int)larger(old->patience, attempt.patience);
+            return;
+        }
+    plan->attempt[plan->count++] = attempt;
+}
+
+static unsigned kind_of_system(const struct request *request, struct traits traits,
+                               bool needs_hermitian)
+{
+    unsigned kind = (request->system.rows->global_size >= LARGE_ROWS ? LARGE : SMALL) |
+                    (request->context->ranks == 1 ? ONE_RANK : SEVERAL_RANKS);
+    if (needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign))
+        return kind | DEFINITE;
+    return traits.one_sign && traits.dominant ? kind | DOMINANT : kind;
 }
 
 struct plan make_plan(const struct request *request, struct traits traits)
@@ -67,24 +85,16 @@ struct plan make_plan(const struct request *request, struct traits traits)
     enum { PATIENCE_IF_NOT_HERMITIAN = 100 };
     int method = request->settings.method;
     bool needs_hermitian = method != AUTOMATIC && method_at(method)->needs_hermitian;
-    bool definite =
-        needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign);
-    unsigned has =
-        (definite ? DEFINITE : 0) | (request->context->ranks == 1 ? ONE_RANK : SEVERAL_RANKS);
+    unsigned kind = kind_of_system(request, traits, needs_hermitian);
     struct plan plan = {0};
     for (const struct rung *rung = ladder; rung < ladder + sizeof ladder / sizeof *ladder; rung++) {
-        struct attempt attempt = attempt_for(request, rung);
-        bool suits =
-            !needs_hermitian || (rung->needs & DEFINITE) || rung->prec == &no_preconditioner;
-        if ((rung->needs & ~has) == 0 && suits && !is_in_plan(&plan, &attempt))
-            plan.attempt[plan.count++] = attempt;
+        bool is_hermitian = (rung->needs & DEFINITE) || rung->prec == &no_preconditioner;
+        if ((rung->needs & ~kind) == 0 && (is_hermitian || !needs_hermitian))
+            add_attempt(&plan, attempt_for(request, rung));
     }
-    if (needs_hermitian && !traits.hermitian) {
-        plan.count = 1;
-        plan.attempt[0].patience = PATIENCE_IF_NOT_HERMITIAN;
-    } else {
-        plan.attempt[plan.count - 1].patience = 0;
-    }
+    bool misapplied = needs_hermitian && !traits.hermitian;
+    plan.count = misapplied ? 1 : plan.count;
+    plan.attempt[plan.count - 1].patience = misapplied ? PATIENCE_IF_NOT_HERMITIAN : 0;
     return plan;
 }
 

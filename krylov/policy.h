@@ -12,7 +12,7 @@ struct attempt {
     int patience; /* see driver_solve */
 };
 
-enum { MOST_ATTEMPTS = 12 };
+enum { MOST_ATTEMPTS = 16 };
 
 struct plan {
     int count;

@@ -14,9 +14,10 @@ struct fill_probe {
 };
 TYPED_KERNEL(fill_probe);
 
-enum { SAMPLED_ROWS, POSITIVE_ROWS, NEGATIVE_ROWS, SURVEY_COUNTS };
+enum { SAMPLED_ROWS, POSITIVE_ROWS, NEGATIVE_ROWS, DOMINANT_ROWS, SURVEY_COUNTS };
 
-/* Counts rows by their diagonal entry. Each item takes one row out of `stride`. */
+/* Counts rows by the sign of their diagonal entry, and by whether it nearly outweighs the rest.
+ * Each item takes one row out of `stride`. */
 struct survey_rows {
     struct rows rows;
     const scalar *value;
@@ -39,11 +40,18 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
     double count[SURVEY_COUNTS] = {0};
     FOR_EACH (item, span) {
         int64_t row = item * a->stride + (int64_t)(scramble((uint64_t)item) % (uint64_t)a->stride);
-        int64_t entry = entry_at(a->rows, row, row);
-        real diagonal = entry == NO_ENTRY ? 0 : real_part(a->value[entry]);
+        scalar diagonal = ZERO;
+        double rest = 0;
+        for (int64_t k = a->rows.start[row]; k < a->rows.start[row + 1]; k++) {
+            if (a->rows.column[k] == row)
+                diagonal = a->value[k];
+            else
+                rest += magnitude(a->value[k]);
+        }
+        count[DOMINANT_ROWS] += rest <= 1.5 * magnitude(diagonal);
         count[SAMPLED_ROWS]++;
-        count[POSITIVE_ROWS] += diagonal > 0;
-        count[NEGATIVE_ROWS] += diagonal < 0;
+        count[POSITIVE_ROWS] += real_part(diagonal) > 0;
+        count[NEGATIVE_ROWS] += real_part(diagonal) < 0;
     }
     for (int i = 0; i < SURVEY_COUNTS; i++)
         contribute(span, i, real_number(count[i]));

@@ -109,10 +109,10 @@ static struct norms largest_elements(const struct scaling *scaling, const scalar
 
 static struct norms norms_of(const struct scaling *scaling, struct sum_squares what, double *y_norm)
 {
-    struct number squares[SCALING_SUMS];
+    struct number squares[3];
     dispatch(scaling->device, sum_squares_launchers, scaling->type,
              summing(over(scaling->rows), scaling->sums), &what);
-    download_sums(scaling->device, scaling->sums, SCALING_SUMS, squares);
+    download_sums(scaling->device, scaling->sums, 3, squares);
     if (y_norm)
         *y_norm = sqrt(squares[2].re);
     return (struct norms){sqrt(squares[0].re) / what.factor[0],

@@ -15,7 +15,7 @@ struct scaling {
     int64_t *keys;       /* two, likewise */
 };
 
-enum { SCALING_SUMS = 3 };
+enum { SCALING_SUMS = 4 };
 
 /* The 2-norms of a vector, and of the vector times the weights. */
 struct norms {

@@ -51,6 +51,7 @@ static void survey(const struct system *system, struct traits *traits)
     download_sums(block->device, system->scaling.sums, SURVEY_COUNTS, count);
     traits->one_sign =
         fmax(count[POSITIVE_ROWS].re, count[NEGATIVE_ROWS].re) == count[SAMPLED_ROWS].re;
+    traits->dominant = count[DOMINANT_ROWS].re >= 0.95 * count[SAMPLED_ROWS].re;
 }
 
 struct traits find_traits(const struct system *system)

@@ -9,6 +9,7 @@ struct traits {
     bool hermitian;      /* A, up to rounding */
     bool prec_hermitian; /* the matrix that preconditioners are built from, if there is one */
     bool one_sign;       /* its diagonal, so that it may be definite */
+    bool dominant;       /* nearly all its rows nearly are, as in a discretised diffusion */
 };
 
 /* Collective. */

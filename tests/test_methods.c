@@ -231,6 +231,29 @@ static void tells_a_matrix_that_is_not_hermitian(void **state)
     destroy_all(&a, &b);
 }
 
+/* BiCGStab wanders on a cyclic shift, where GMRES needs one step a row. A heavily damped iteration
+ * gains at every step, but too little. */
+static void gives_way_long_before_maxit(void **state)
+{
+    const struct fixture *f = use(state);
+    if (f->ranks > 1)
+        skip();
+    struct reference a = reference_create(90, 90);
+    struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 1);
+    for (int i = 0; i < a.rows; i++)
+        reference_set(a, i, (i + 1) % a.rows, 1);
+    kr_result result =
+        expect_solved(a, KR_DOUBLE, b, solve_once(f, a, KR_DOUBLE, b, NULL, "prec=none"));
+    assert_string_equal(result.method, "gmres");
+    assert_non_null(strstr(result.tried, "bicgstab with none: "));
+    assert_at_most(result.iterations, 1100);
+    struct outcome outcome =
+        solve_once(f, a, KR_DOUBLE, b, NULL, "method=richardson method.damping=1e-4 maxit=600");
+    assert_string_equal(expect_unsolved(outcome, KR_ITERATION_LIMIT, "Also tried").tried,
+                        "richardson with ilu: stagnated after 500 iterations");
+    destroy_all(&a, &b);
+}
+
 static void solves_a_negative_definite_matrix_as_quickly(void **state)
 {
     const struct fixture *f = use(state);
@@ -284,6 +307,7 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(names_a_breakdown_that_defaults_get_round),
         ON_BOTH_BACKENDS(tells_an_indefinite_matrix),
         ON_BOTH_BACKENDS(tells_a_matrix_that_is_not_hermitian),
+        ON_BOTH_BACKENDS(gives_way_long_before_maxit),
         ON_BOTH_BACKENDS(solves_a_negative_definite_matrix_as_quickly),
         ON_BOTH_BACKENDS(repeats_bit_for_bit),
     };

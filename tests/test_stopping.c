@@ -1,6 +1,7 @@
 /* When a solve stops, and what it then says. */
 #include "tests/systems.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -237,19 +238,38 @@ static void names_an_element_that_is_not_finite(void **state)
     destroy_all(&a, &good);
 }
 
+/* Many applications run with these trapped. */
+static void raises_no_floating_point_exception(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference matrices[] = {grid_system(4, KR_DOUBLE, 0, 0), chain_system(1, 4, 4)};
+    for (int i = 0; i<4 * METHODS; i += f->ranks> 1 ? 7 : 1) {
+        struct reference a = matrices[i % 2];
+        struct reference b = constant_vector(a.rows, i % 8 != 2);
+        set_case(text("case %d", i));
+        feclearexcept(FE_ALL_EXCEPT);
+        struct outcome outcome = solve_once(
+            f, a, i % 3 ? KR_DOUBLE : KR_COMPLEX_FLOAT, b, NULL,
+            text("method=%s prec=%s", method_names[i / 4], i % 4 < 2 ? "jacobi" : "auto"));
+        assert_at_most(fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), 0);
+        assert_int_equal(outcome.status, KR_OK);
+        destroy_all(&b, &outcome.x);
+    }
+    destroy_all(&matrices[0], &matrices[1]);
+}
+
 /* ---- Matrices from applications ---- */
 
 /* Solves for b = 1, or for the b of a known x, in which case *error is that of the solution. */
-static kr_result solve_file(const struct fixture *f, const char *name, const char *options,
-                            double *error)
+static kr_result solve_source(const struct fixture *f, const char *source, const char *options,
+                              double *error)
 {
     kr_problem p;
     kr_matrix *matrix = NULL;
     kr_solver *solver = NULL;
     kr_result result;
-    set_case(text("%s %s", name, options));
-    assert_ok(f,
-              kr_problem_load(f->context, data_path(text("matrices/%s.mtx.gz", name)), NULL, &p));
+    set_case(text("%s %s", source, options));
+    assert_ok(f, kr_problem_load(f->context, source, NULL, &p));
     assert_ok(f,
               kr_matrix_from_csr(p.rows, p.columns, p.row_start, p.column, p.value, NULL, &matrix));
     kr_layout_info rows = kr_layout_describe(p.rows);
@@ -280,6 +300,21 @@ static kr_result solve_file(const struct fixture *f, const char *name, const cha
     return result;
 }
 
+static void chooses_multigrid_for_large_diffusion_problems(void **state)
+{
+    const struct fixture *f = use(state);
+    static const char *const cases[][3] = {{"diffusion7:28", "cg", "amg"},
+                                           {"convdiff7:28", "bicgstab", "amg"},
+                                           {"diffusion7:8", "cg", "ic"},
+                                           {"convdiff7:8", "bicgstab", "ilu"}};
+    for (int i = 0; i < LENGTH(cases); i++) {
+        kr_result result = solve_source(f, cases[i][0], "", NULL);
+        assert_int_equal(result.status, KR_OK);
+        assert_string_equal(result.method, cases[i][1]);
+        assert_string_equal(result.prec, cases[i][2]);
+    }
+}
+
 static void solves_aft01_beyond_its_penalty_rows(void **state)
 {
     const struct fixture *f = use(state);
@@ -287,7 +322,8 @@ static void solves_aft01_beyond_its_penalty_rows(void **state)
                                           "method=gmres prec=ilu"};
     for (int i = 0; i < (f->ranks == 1 ? LENGTH(options) : 1); i++) {
         double error = 1;
-        assert_int_equal(solve_file(f, "aft01", options[i], &error).status, KR_OK);
+        assert_int_equal(
+            solve_source(f, data_path("matrices/aft01.mtx.gz"), options[i], &error).status, KR_OK);
         assert_at_most(error, i < 3 ? 1e-5 : 1e-4);
     }
 }
@@ -297,7 +333,7 @@ static void finds_the_precision_limit_of_msc01050(void **state)
     const struct fixture *f = use(state);
     if (f->ranks > 1)
         skip();
-    kr_result result = solve_file(f, "msc01050", "", NULL);
+    kr_result result = solve_source(f, data_path("matrices/msc01050.mtx.gz"), "", NULL);
     assert_int_equal(result.status, KR_PRECISION_LIMIT);
     assert_at_most(result.backward_error, 1e-14);
     assert_at_most(result.residual, 1e-2);
@@ -305,8 +341,9 @@ static void finds_the_precision_limit_of_msc01050(void **state)
 
 static void takes_flowmeter0_as_definite(void **state)
 {
+    const struct fixture *f = use(state);
     double error = 1;
-    kr_result result = solve_file(use(state), "flowmeter0", "", &error);
+    kr_result result = solve_source(f, data_path("matrices/flowmeter0.mtx.gz"), "", &error);
     assert_int_equal(result.status, KR_OK);
     assert_string_equal(result.method, "cg");
     assert_at_most(error, 1e-4);
@@ -325,6 +362,8 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(returns_the_guess_if_all_else_is_worse),
         ON_BOTH_BACKENDS(stops_on_the_backward_error_or_the_first_residual),
         ON_BOTH_BACKENDS(names_an_element_that_is_not_finite),
+        ON_BOTH_BACKENDS(raises_no_floating_point_exception),
+        ON_BOTH_BACKENDS(chooses_multigrid_for_large_diffusion_problems),
         ON_BOTH_BACKENDS(solves_aft01_beyond_its_penalty_rows),
         ON_BOTH_BACKENDS(finds_the_precision_limit_of_msc01050),
         ON_BOTH_BACKENDS(takes_flowmeter0_as_definite),

@@ -116,7 +116,7 @@ static void rigid_body_modes_speed_up_elasticity(void **state)
 {
     const struct fixture *f = use(state);
     struct system s = load(f->context, "elasticity:12", NULL);
-    int with_translations = iterations_of(f->context, &s, "method=cg prec.node_size=3");
+    int with_translations = iterations_of(f->context, &s, "method=cg");
     assert_ok(f, kr_matrix_set_coordinates(s.matrix, s.problem.coordinates));
     int with_rotations = iterations_of(f->context, &s, "method=cg");
     assert_at_most(with_rotations, 32);

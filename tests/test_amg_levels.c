@@ -70,7 +70,7 @@ static void into_frame(const struct fixture *f, const struct level *level, struc
 static int check_galerkin(const struct fixture *f, const struct level *level,
                           struct reference wanted)
 {
-    struct reference a = dense_of(f, level->matrix, -1, 1);
+    struct reference a = dense_of(f, level->matrix, 1, 1);
     into_frame(f, level, wanted);
     assert_at_most(reference_distance(a, wanted), tolerance(level->recipe->type));
     reference_destroy(&wanted);

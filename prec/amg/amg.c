@@ -24,16 +24,17 @@ static const struct option amg_options[] = {
      .help = "auto is a damped l1-Jacobi that is fused into the cycle"},
     {"sweeps", OPTION_INTEGER, FIELD(sweeps), "1", 1, 100,
      .help = "of the smoother, before and after each coarse correction"},
-    {"coarse_sweeps", OPTION_INTEGER, FIELD(coarse_sweeps), "auto", 1, 100,
+    {"coarse_sweeps", OPTION_INTEGER, FIELD(coarse_sweeps), "3", 1, 100,
      .help = "the same on levels with under an eighth of the matrix's entries"},
-    {"strength", OPTION_REAL, FIELD(strength), "auto", 0, 0.99,
+    {"strength", OPTION_REAL, FIELD(strength), "0.25", 0, 0.99,
      .help = "the share of a row's strongest connection that another needs to count as strong"},
-    {"passes", OPTION_INTEGER, FIELD(aggregation_passes), "auto", 1, 2,
+    {"passes", OPTION_INTEGER, FIELD(aggregation_passes), "1", 1, 2,
      .help = "of aggregation; the second makes more and smaller aggregates"},
     {"coarsest_rows", OPTION_INTEGER, FIELD(coarsest_rows), "200", 1, 2000,
      .help = "a level of at most this size is solved directly"},
-    {"node_size", OPTION_INTEGER, FIELD(node_size), "auto", 1, 32,
-     .help = "the adjacent unknowns that make one node; auto takes what the matrix was told"},
+    {"node_size", OPTION_INTEGER, FIELD(node_size), "auto", 1, MOST_MODES,
+     .help =
+         "the adjacent unknowns that make one node; auto takes it from the coordinates or blocks"},
     {0}};
 
 struct amg {
@@ -135,10 +136,22 @@ static void describe(const struct linear_operator *base, FILE *report, int inden
             (double)entries / (double)larger(1, recipe->input.matrix->nonzeros));
 }
 
+/* The size of the blocks that the formats have noticed, if all ranks with rows agree. Collective.
+ */
+static int common_block_size(const kr_matrix *matrix)
+{
+    int64_t size = matrix->local->block_size;
+    bool has_rows = matrix->rows->local_size > 0;
+    int64_t extremes[2] = {has_rows ? size : 1, has_rows ? -size : -INT32_MAX};
+    reduce_integers(matrix->context, extremes, 2, MPI_MAX);
+    return extremes[0] == -extremes[1] && extremes[0] <= MOST_MODES ? (int)extremes[0] : 1;
+}
+
 static int node_size_for(const kr_matrix *matrix, const struct amg_settings *settings)
 {
-    int node_size =
-        settings->node_size != AUTOMATIC ? settings->node_size : (int)larger(1, matrix->node_size);
+    int node_size = settings->node_size;
+    if (node_size == AUTOMATIC)
+        node_size = matrix->node_size > 0 ? matrix->node_size : common_block_size(matrix);
     if (matrix->rows->local_size % node_size != 0)
         set_error(matrix->context, KR_ERROR_OPTION,
                   "amg: a rank has %" PRId64 " rows, which are not whole nodes of node_size=%d",
@@ -146,25 +159,19 @@ static int node_size_for(const kr_matrix *matrix, const struct amg_settings *set
     return node_size;
 }
 
-static double or_else(double chosen, double automatic)
-{
-    return chosen == AUTOMATIC ? automatic : chosen;
-}
-
 static struct recipe make_recipe(struct prec_input input, const struct amg_settings *settings,
                                  int node_size)
 {
     const kr_matrix *matrix = input.matrix;
     int modes = input.near_null_count > 0 ? input.near_null_count : node_size;
-    bool is_scalar = modes == 1 && node_size == 1;
     return (struct recipe){.input = input,
                            .device = matrix->device,
                            .type = input.single ? narrowed_type(matrix->type) : matrix->type,
-                           .strength = or_else(settings->strength, is_scalar ? 0.25 : 0.1),
-                           .aggregation_passes = (int)or_else(settings->aggregation_passes, 1),
+                           .strength = settings->strength,
+                           .aggregation_passes = settings->aggregation_passes,
                            .coarsest_rows = settings->coarsest_rows,
                            .sweeps = settings->sweeps,
-                           .coarse_sweeps = (int)or_else(settings->coarse_sweeps, 3),
+                           .coarse_sweeps = settings->coarse_sweeps,
                            .visits = settings->w_cycle ? 2 : 1,
                            .modes = modes,
                            .smoother = settings->smoother};

@@ -26,7 +26,7 @@ static scalar *residual(const struct level *level, const scalar *x)
     if (level->smoother)
         return multiply(level->matrix, -1, x, level->b, level->residual);
     scalar *r = other_than(level, x);
-    multiply(level->matrix, 1, x, x == level->b ? NULL : level->b, r);
+    multiply(level->matrix, -1, x, x == level->b ? NULL : level->b, r);
     if (x != level->b)
         run_on_level(add_multiple, level, -1, x, r);
     return r;
@@ -36,7 +36,7 @@ static scalar *sweep(const struct level *level, const scalar *x)
 {
     scalar *next = other_than(level, x);
     if (!level->smoother)
-        return x ? multiply(level->matrix, 1, x, level->b, next) : level->b;
+        return x ? multiply(level->matrix, -1, x, level->b, next) : level->b;
     apply(level->smoother, x ? residual(level, x) : level->b, next);
     if (x)
         run_on_level(add_multiple, level, 1, x, next);

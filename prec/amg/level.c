@@ -12,10 +12,14 @@ enum {
 };
 
 /* Below 2, so that a sweep converges for any definite matrix, with no estimate of an eigenvalue.
- * Convection gives coarse levels eigenvalues far from the real axis, which need more room. */
+ * Only a scalar problem's finest level comes near the bound that the 1-norm gives. Convection puts
+ * the eigenvalues of coarse levels far from the real axis, where they need more room. */
 static double sweep_damping(const struct level *level)
 {
-    return level->recipe->input.hermitian || level->depth == 0 ? 1.7 : 1.4;
+    bool is_plain = level->depth == 0 && level->node_size == 1;
+    if (!level->recipe->input.hermitian)
+        return is_plain ? 1.7 : 1.4;
+    return is_plain ? 1.75 : 1.9;
 }
 
 static scalar *new_vector(const struct level *level, int64_t length)
@@ -144,7 +148,7 @@ static void update_smoother(struct level *level, scalar *entries)
     const struct recipe *recipe = level->recipe;
     const struct pattern *pattern = level->shape.pattern;
     if (!has_own_smoother(recipe))
-        run(subtract_from_identity, recipe->device, recipe->type, over_pattern(pattern),
+        run(subtract_identity, recipe->device, recipe->type, over(pattern->rows.count),
             pattern->rows, entries);
     level_store(level, &level->matrix, level->rows, level->rows, level->shape, entries);
     if (!level->matrix)

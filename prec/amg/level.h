@@ -1,13 +1,15 @@
 /* One level of a smoothed-aggregation hierarchy.
  *
  * A level works in a frame of its own, on A = diag(left) A_given diag(right), scaled so that
- * x += b - A x is a sweep of damped l1-Jacobi. It stores S = I - A, with which each step of a cycle
- * is one plain product: the residual after a sweep from zero is S b, and a sweep is S x + b. */
+ * x += b - A x is a sweep of damped l1-Jacobi. It stores S = A - I, with which each step of a cycle
+ * is one plain product: the residual after a sweep from zero is -S b, and a sweep is b - S x. */
 #ifndef KR_AMG_LEVEL_H
 #define KR_AMG_LEVEL_H
 
 #include "base/algebra/distributed.h"
 #include "prec/prec.h"
+
+enum { MOST_MODES = 32 };
 
 /* The choices that hold for all levels, with nothing left automatic. */
 struct recipe {

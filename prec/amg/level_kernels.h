@@ -34,12 +34,12 @@ struct scale_both_sides {
 };
 TYPED_KERNEL(scale_both_sides);
 
-/* value = I - value */
-struct subtract_from_identity {
+/* value -= I */
+struct subtract_identity {
     struct rows rows;
     scalar *value;
 };
-TYPED_KERNEL(subtract_from_identity);
+TYPED_KERNEL(subtract_identity);
 
 #ifdef TYPED_BODIES
 
@@ -84,13 +84,13 @@ BODY void scale_both_sides(const struct scale_both_sides *a, int64_t row, struct
 }
 TEAM_SHAPE(scale_both_sides);
 
-BODY void subtract_from_identity(const struct subtract_from_identity *a, int64_t row,
-                                 struct team team)
+BODY void subtract_identity(const struct subtract_identity *a, int64_t row)
 {
-    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team)
-        a->value[k] = (a->rows.column[k] == row ? ONE : ZERO) - a->value[k];
+    int64_t k = entry_at(a->rows, row, row);
+    if (k != NO_ENTRY)
+        a->value[k] -= ONE;
 }
-TEAM_SHAPE(subtract_from_identity);
+ITEM_SHAPE(subtract_identity);
 
 #endif
 #endif

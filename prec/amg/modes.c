@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_MODES = 32, MOST_DIMENSIONS = 3 };
+enum { MOST_DIMENSIONS = 3 };
 
 void set_constant_modes(const struct level *level, scalar *modes)
 {

@@ -2,10 +2,13 @@
 #include "prec/amg/level.h"
 #include "prec/amg/strength_kernels.h"
 
-/* On top of the damping of the frame, which is further from the limit on coarse levels. */
+/* On top of the damping of the frame, which is further from the limit on coarse levels and in
+ * systems. With convection, too much makes the coarse levels unstable. */
 static double prolongator_damping(const struct level *level)
 {
-    return level->recipe->input.hermitian && level->depth > 0 ? 1.25 : 1.0;
+    if (!level->recipe->input.hermitian)
+        return 0.85;
+    return level->depth > 0 || level->node_size > 1 ? 1.3 : 1.0;
 }
 
 /* The strong entries, or A's own pattern if that is all of them. */

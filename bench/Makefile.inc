@@ -3,6 +3,7 @@
 cpu_benchmarks =
 cpu_benchmarks += bench/cpu_bandwidth
 cpu_benchmarks += bench/messages
+cpu_benchmarks += bench/cpu_sweeps
 
 gpu_benchmarks =
 gpu_benchmarks += bench/gpu_amg
@@ -12,6 +13,7 @@ gpu_benchmarks += bench/gpu_cg
 gpu_benchmarks += bench/gpu_assembly
 gpu_benchmarks += bench/gpu_algebra
 gpu_benchmarks += bench/gpu_ilu
+gpu_benchmarks += bench/gpu_triangular
 
 check_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c

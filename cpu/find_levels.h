@@ -2,12 +2,12 @@
 
 BODY void find_levels(const struct find_levels *a, int64_t step, struct team team)
 {
-    int64_t row = in_sweep_order(a->triangle, step);
-    struct dependencies needs = dependencies_of(a->triangle, row);
+    int64_t node = in_sweep_order(a->triangle, step);
+    struct dependencies needs = dependencies_of(a->triangle, node);
     int64_t level = 0;
     FOR_TEAM (j, 0, needs.count, team)
-        level = larger(level, a->level[a->triangle.rows.column[dependency(needs, j)]]);
-    a->level[row] = (int32_t)level + 1;
+        level = larger(level, a->level[needed_node(a->triangle, needs, j)]);
+    a->level[node] = (int32_t)level + 1;
     *a->highest = larger(*a->highest, level + 1);
 }
 ORDERED_SHAPE(find_levels);

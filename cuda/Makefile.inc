@@ -9,10 +9,12 @@ library_sources += \
     cuda/find_product.cuh \
     cuda/multiply_rows.cuh \
     cuda/multiply_tile.cuh \
+    cuda/polling.cuh \
     cuda/probe.c \
     cuda/product_terms.cuh \
     cuda/ranges.c \
     cuda/shapes.cuh \
+    cuda/slice_solver.cuh \
     cuda/solve_slices.cuh \
     cuda/transfer.c \
     cuda/transpose_rows.cuh

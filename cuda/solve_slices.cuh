@@ -1,138 +1,218 @@
-/* The level schedule on the GPU: one kernel, with no barrier between levels. The solution starts as
- * a reserved NaN, and a thread polls the entries that it needs until they are something else.
- * Blocks draw slices by ticket, so they only ever wait for blocks that are running. */
+/* The kernels of the schedules that go by levels, on the GPU. */
+#include "cuda/slice_solver.cuh"
 
 enum {
     SWEEP_BLOCK = 128,
     SWEEP_WARPS = SWEEP_BLOCK / WARP,
-    SWEEP_BATCH = 4,
     SWEEP_BLOCKS_EACH = 16, /* the most on one multiprocessor */
-    LEVELS_IN_FLIGHT = 12,  /* enough to have a level loaded before its turn; more only poll */
-    PENDING_BYTE = 0xff     /* every byte of the reserved NaN */
+    /* Enough to have a level loaded before its turn. More only poll, which for several columns
+     * crowds out the work. */
+    LEVELS_IN_FLIGHT = 12,
+    GROUPED_LEVELS_IN_FLIGHT = 3,
+    NARROW_BLOCK = 512,
+    GROUPED_COLUMNS = sizeof(scalar) < 16 ? COLUMN_GROUP : COLUMN_GROUP / 2, /* within a sector */
+    REORDER_STEPS = 8,
+    REORDER_ROWS = REORDER_STEPS * WARP / GROUPED_COLUMNS /* of one warp */
 };
 
-BODY bool is_pending(float part)
+/* An item is a slice and a group of columns. Adjacent warps share a slice, so that memory serves
+ * it once. A workspace has one group after another, each by position. */
+template <enum wait WAIT, int COLUMNS, bool BLOCKED>
+BODY void solve_item(const struct solve_slices &a, int64_t item, int64_t groups)
 {
-    return __float_as_int(part) == -1;
+    int64_t index = COLUMNS == 1 ? item : item / groups;
+    int64_t group = COLUMNS == 1 ? 0 : item % groups;
+    packet<COLUMNS> *solution = (packet<COLUMNS> *)a.pack.workspace + group * a.pack.rows;
+    const packet<COLUMNS> *gathered =
+        a.pack.gathered ? (const packet<COLUMNS> *)a.pack.gathered + group * a.pack.rows : nullptr;
+    slice_solver<WAIT, COLUMNS, BLOCKED>{a, group * COLUMNS, solution, gathered}.solve(index);
 }
 
-BODY bool is_pending(double part)
-{
-    return __double_as_longlong(part) == -1;
-}
+/* ---- One launch for each level, working in x itself ---- */
 
-/* The parts of a complex value may arrive one at a time. */
-BODY bool has_arrived(scalar value)
-{
-    return !is_pending(real_part(value)) && !is_pending(imaginary_part(value));
-}
-
-BODY scalar poll(const scalar *address)
-{
-    const volatile real *part = (const volatile real *)address;
-    return make_scalar(part[0], part[1]);
-}
-
-BODY void announce(scalar *address, scalar value)
-{
-    volatile real *part = (volatile real *)address;
-    part[0] = is_pending(real_part(value)) ? (real)NAN : real_part(value);
-    if (IS_COMPLEX)
-        part[1] = is_pending(imaginary_part(value)) ? (real)NAN : imaginary_part(value);
-}
-
-/* The sum of one batch of a thread's slots. All of the warp leaves together. */
-BODY scalar batch_sum(const struct level_pack &pack, int64_t slot, int64_t end, int stride)
-{
-    int32_t position[SWEEP_BATCH];
-    scalar entry[SWEEP_BATCH];
-    scalar x[SWEEP_BATCH];
-    UNROLL
-    for (int b = 0; b < SWEEP_BATCH; b++, slot += stride) {
-        position[b] = slot < end ? __ldcs(pack.position + slot) : NO_POSITION;
-        entry[b] = slot < end ? pack.value[slot] : ZERO;
-        x[b] = ZERO;
-    }
-    for (bool waiting = true; __any_sync(~0U, waiting);) {
-        UNROLL
-        for (int b = 0; b < SWEEP_BATCH; b++)
-            if (position[b] != NO_POSITION)
-                x[b] = poll(pack.solution + position[b]);
-        waiting = false;
-        UNROLL
-        for (int b = 0; b < SWEEP_BATCH; b++) {
-            if (has_arrived(x[b]))
-                position[b] = NO_POSITION;
-            else
-                waiting = true;
-        }
-    }
-    scalar sum = ZERO;
-    UNROLL
-    for (int b = 0; b < SWEEP_BATCH; b++)
-        sum += entry[b] * x[b];
-    return sum;
-}
-
-BODY void solve_slice(const struct solve_slices &a, scalar alpha, int64_t index)
-{
-    const struct level_pack &pack = a.pack;
-    struct level_slice slice = pack.slice[index];
-    int64_t end = pack.slice[index + 1].start;
-    int thread = threadIdx.x % WARP;
-    int stride = slice_threads(slice);
-    struct team team = team_of(1 << slice.team_bits);
-    team.mask = ~0U;
-    int64_t position = slice.first + (thread >> slice.team_bits);
-    bool leads = thread < stride && team.lane == 0;
-    int32_t row = leads ? pack.row[position] : 0;
-    scalar inverse = leads && pack.inverse_pivot ? pack.inverse_pivot[position] : ONE;
-    scalar right_side = leads ? a.b[row] : ZERO;
-
-    scalar sum = ZERO;
-    for (int64_t slot = slice.start; slot < end; slot += SWEEP_BATCH * stride)
-        sum += batch_sum(pack, slot + thread, thread < stride ? end : 0, stride);
-    scalar x = (alpha * right_side - team_sum(team, sum)) * inverse;
-    if (leads) {
-        announce(pack.solution + position, x);
-        a.x[row] = x;
-    }
-}
-
+template <int COLUMNS, bool BLOCKED>
 static __global__
-__launch_bounds__(SWEEP_BLOCK) void sweep_kernel(const __grid_constant__ struct solve_slices a,
-                                                 const int *skip)
+__launch_bounds__(BLOCK) void level_kernel(const __grid_constant__ struct solve_slices a,
+                                           const int *skip, int64_t groups, int64_t first,
+                                           int64_t end)
+{
+    int64_t item = first + (int64_t)blockIdx.x * (BLOCK / WARP) + threadIdx.x / WARP;
+    if (may_start(skip) && item < end)
+        solve_item<AT_LAUNCH, COLUMNS, BLOCKED>(a, item, groups);
+}
+
+template <int COLUMNS, bool BLOCKED>
+static void launch_levels(struct device *device, struct launch launch, const struct solve_slices *a)
+{
+    int64_t groups = divide_up(a->sides.columns, COLUMNS);
+    for (int64_t level = 0; level < launch.stages; level++) {
+        int64_t first = launch.stage_start[level] * groups;
+        int64_t end = launch.stage_start[level + 1] * groups;
+        void *parameters[] = {(void *)a, &device->skip, &groups, &first, &end};
+        enqueue(device, level_kernel<COLUMNS, BLOCKED>, divide_up(end - first, BLOCK / WARP), BLOCK,
+                parameters);
+    }
+}
+
+/* ---- Polling: blocks draw items by ticket, so they only wait for blocks that are running ---- */
+
+static __global__ __launch_bounds__(BLOCK) void pending_kernel(int4 *words, int64_t count,
+                                                               const int *skip)
+{
+    if (may_start(skip))
+        set_pending(words, count, (int64_t)blockIdx.x * BLOCK + threadIdx.x,
+                    (int64_t)gridDim.x * BLOCK);
+}
+
+/* Copies b to the order of positions, or x back from it. Both sides are reached in whole sectors,
+ * which the rows of a slice would not do. */
+template <bool INWARD>
+static __global__
+__launch_bounds__(BLOCK) void reorder_kernel(const __grid_constant__ struct solve_slices a,
+                                             const int *skip, int64_t groups)
+{
+    int64_t warp = (int64_t)blockIdx.x * (BLOCK / WARP) + threadIdx.x / WARP;
+    int64_t group = warp % groups;
+    int64_t first = warp / groups * REORDER_ROWS + threadIdx.x % WARP / GROUPED_COLUMNS;
+    int within = threadIdx.x % GROUPED_COLUMNS;
+    int64_t column = group * GROUPED_COLUMNS + within;
+    bool exists = column < a.sides.columns;
+    if (!may_start(skip) || !(exists || INWARD))
+        return;
+    scalar *packed = (INWARD ? a.pack.gathered : a.pack.workspace) +
+                     group * a.pack.rows * GROUPED_COLUMNS + within;
+    scalar moved[REORDER_STEPS];
+    int32_t position[REORDER_STEPS];
+    UNROLL
+    for (int s = 0; s < REORDER_STEPS; s++) {
+        int64_t row = smaller(first + s * (WARP / GROUPED_COLUMNS), a.pack.rows - 1);
+        position[s] = a.pack.position_of[row];
+        moved[s] = !INWARD  ? packed[(int64_t)position[s] * GROUPED_COLUMNS]
+                   : exists ? *element(a.sides.b, row, column)
+                            : ZERO;
+    }
+    UNROLL
+    for (int s = 0; s < REORDER_STEPS; s++) {
+        int64_t row = first + s * (WARP / GROUPED_COLUMNS);
+        if (row < a.pack.rows)
+            *(INWARD ? packed + (int64_t)position[s] * GROUPED_COLUMNS
+                     : element(a.sides.x, row, column)) = moved[s];
+    }
+}
+
+template <bool INWARD> static void reorder(struct device *device, const struct solve_slices *a)
+{
+    int64_t groups = divide_up(a->sides.columns, GROUPED_COLUMNS);
+    int64_t warps = divide_up(a->pack.rows, REORDER_ROWS) * groups;
+    void *parameters[] = {(void *)a, &device->skip, &groups};
+    enqueue(device, reorder_kernel<INWARD>, divide_up(warps, BLOCK / WARP), BLOCK, parameters);
+}
+
+/* The counter of tickets starts at -1. */
+template <int COLUMNS, bool BLOCKED>
+static __global__
+__launch_bounds__(SWEEP_BLOCK) void polling_kernel(const __grid_constant__ struct solve_slices a,
+                                                   const int *skip, int64_t groups,
+                                                   unsigned long long *tickets)
 {
     __shared__ int64_t drawn[2];
-    if (skip && *skip)
+    if (!may_start(skip))
         return;
-    /* The counter follows the solution, and was set to -1 with it. */
-    int *tickets = (int *)(a.pack.solution + a.pack.rows);
-    scalar alpha = get_coefficient(a.alpha);
-    int ticket = threadIdx.x == 0 ? atomicAdd(tickets, 1) : 0;
+    int64_t items = a.pack.slices * groups;
+    int64_t ticket = threadIdx.x == 0 ? atomicAdd(tickets, 1) : 0;
     for (int round = 0;; round ^= 1) {
         if (threadIdx.x == 0)
-            drawn[round] = (ticket + INT64_C(1)) * SWEEP_WARPS;
+            drawn[round] = (ticket + 1) * SWEEP_WARPS;
         __syncthreads();
-        if (drawn[round] >= a.pack.slices)
+        if (drawn[round] >= items)
             return;
         if (threadIdx.x == 0)
             ticket = atomicAdd(tickets, 1);
-        int64_t index = drawn[round] + threadIdx.x / WARP;
-        if (index < a.pack.slices)
-            solve_slice(a, alpha, index);
+        int64_t item = drawn[round] + threadIdx.x / WARP;
+        if (item < items)
+            solve_item<ACROSS_GPU, COLUMNS, BLOCKED>(a, item, groups);
     }
+}
+
+template <int COLUMNS, bool BLOCKED>
+static void launch_polling(struct device *device, struct launch launch,
+                           const struct solve_slices *a)
+{
+    int64_t groups = divide_up(a->sides.columns, COLUMNS);
+    int64_t multiprocessors = as_cuda(device)->multiprocessors;
+    int64_t most_blocks = multiprocessors * SWEEP_BLOCKS_EACH;
+    int4 *workspace = (int4 *)a->pack.workspace;
+    /* The last word is the counter, in the workspace's spare bytes. */
+    int64_t words = divide_up(groups * a->pack.rows * sizeof(packet<COLUMNS>), sizeof(int4)) + 1;
+    int4 *tickets = workspace + words - 1;
+    void *clearing[] = {&workspace, &words, &device->skip};
+    enqueue(device, pending_kernel, smaller(divide_up(words, BLOCK), most_blocks), BLOCK, clearing);
+
+    int64_t all_blocks = divide_up(launch.items * groups, SWEEP_WARPS);
+    int64_t for_level = all_blocks / launch.stages + 1;
+    int64_t in_flight = LEVELS_IN_FLIGHT * for_level;
+    if (COLUMNS > 1)
+        in_flight =
+            larger(GROUPED_LEVELS_IN_FLIGHT * for_level, smaller(in_flight, multiprocessors));
+    void *parameters[] = {(void *)a, &device->skip, &groups, &tickets};
+    enqueue(device, polling_kernel<COLUMNS, BLOCKED>,
+            smaller(smaller(all_blocks, in_flight), most_blocks), SWEEP_BLOCK, parameters);
+}
+
+template <bool BLOCKED>
+static void launch_grouped_polling(struct device *device, struct launch launch,
+                                   const struct solve_slices *a)
+{
+    struct solve_slices inner = *a;
+    inner.sides.x.data = nullptr;
+    /* Stored by rows, b is read in whole sectors as it is. */
+    if (a->pack.gathered && a->sides.b.column_stride != 1)
+        reorder<true>(device, a);
+    else
+        inner.pack.gathered = nullptr;
+    launch_polling<GROUPED_COLUMNS, BLOCKED>(device, launch, &inner);
+    reorder<false>(device, a);
+}
+
+/* ---- Narrow levels: a block for each column, which polls in its own cache ---- */
+
+template <bool BLOCKED>
+static __global__
+__launch_bounds__(NARROW_BLOCK) void narrow_kernel(const __grid_constant__ struct solve_slices a,
+                                                   const int *skip)
+{
+    if (!may_start(skip))
+        return;
+    packet<1> *solution = (packet<1> *)a.pack.workspace + blockIdx.x * a.pack.rows;
+    set_pending(solution, a.pack.rows, threadIdx.x, NARROW_BLOCK);
+    __syncthreads();
+    slice_solver<WITHIN_BLOCK, 1, BLOCKED> solver = {a, blockIdx.x, solution};
+    for (int64_t index = threadIdx.x / WARP; index < a.pack.slices; index += NARROW_BLOCK / WARP)
+        solver.solve(index);
+}
+
+template <bool BLOCKED>
+static void launch_narrow(struct device *device, const struct solve_slices *a)
+{
+    void *parameters[] = {(void *)a, &device->skip};
+    enqueue(device, narrow_kernel<BLOCKED>, a->sides.columns, NARROW_BLOCK, parameters);
+}
+
+template <bool BLOCKED>
+static void launch_slices(struct device *device, struct launch launch, const struct solve_slices *a)
+{
+    bool several = a->sides.columns > 1;
+    if (a->narrow)
+        launch_narrow<BLOCKED>(device, a);
+    else if (a->pack.workspace)
+        (several ? launch_grouped_polling<BLOCKED> : launch_polling<1, BLOCKED>)(device, launch, a);
+    else
+        (several ? launch_levels<GROUPED_COLUMNS, BLOCKED> : launch_levels<1, BLOCKED>)(device,
+                                                                                        launch, a);
 }
 
 void LAUNCHER(solve_slices)(struct device *device, struct launch launch, const void *arguments)
 {
-    struct cuda_device *cuda = as_cuda(device);
     const struct solve_slices *a = (const struct solve_slices *)arguments;
-    device_set_bytes(device, a->pack.solution, PENDING_BYTE, a->pack.rows + 1, sizeof(scalar));
-    int64_t all_blocks = (launch.items + SWEEP_WARPS - 1) / SWEEP_WARPS;
-    int64_t blocks = min(min(all_blocks, LEVELS_IN_FLIGHT * (all_blocks / launch.stages + 1)),
-                         (int64_t)cuda->multiprocessors * SWEEP_BLOCKS_EACH);
-    void *parameters[] = {(void *)a, &device->skip};
-    check_cuda(device, cudaLaunchKernel(sweep_kernel, (unsigned)blocks, SWEEP_BLOCK, parameters, 0,
-                                        cuda->stream));
+    (a->pack.block > 1 ? launch_slices<true> : launch_slices<false>)(device, launch, a);
 }

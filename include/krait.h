@@ -245,12 +245,24 @@ kr_status kr_matrix_set_near_null_space(kr_matrix *matrix, int node_size, kr_arr
 
 /* ---- Triangular solves, on each rank's diagonal block ---- */
 
+typedef struct {
+    int64_t levels; /* the steps that must follow one another; 0 if one thread takes all rows */
+    int64_t bytes;  /* what this rank's analysis holds, beside the matrix */
+    const char *schedule;
+    int block_size; /* of the blocks that are solved as one; 1 for single rows */
+    int columns;    /* the right-hand sides that are solved at once; 0 for any number */
+} kr_triangle_info;
+
 /* Analyses one triangle of the matrix. A zero pivot is an error that names its row. */
 kr_status kr_triangle_create(kr_matrix *matrix, const char *options, kr_triangle **triangle);
 
-/* Solves op(T) x = alpha b. x may be b. */
+/* Takes the matrix's new values, if it has any, and keeps the analysis. A solve would do so too. */
+kr_status kr_triangle_refresh(kr_triangle *triangle);
+
+/* Solves op(T) X = alpha B, for any number of columns in either layout. X may be B. */
 kr_status kr_triangle_solve(kr_triangle *triangle, kr_scalar alpha, kr_array b, kr_array x);
 
+kr_triangle_info kr_triangle_describe(const kr_triangle *triangle);
 void kr_triangle_destroy(kr_triangle *triangle);
 
 /* ---- Solvers ---- */

@@ -1,8 +1,10 @@
 /* Triangular solves against the dense reference, their pivots and their refusals. */
 #include "tests/reference.h"
 
-static const char *const formats[] = {"csr", "ell", "hll", "dia", "hdia", "auto"};
-static const char *const schedules[] = {"levels", "runs"};
+#include <math.h>
+#include <stdlib.h>
+
+static const char *const formats[] = {"csr", "ell", "hll", "dia", "hdia", "auto", "bsr"};
 static const char *const op_names[] = {"plain", "transpose", "conjugate_transpose"};
 
 enum { FORMATS = sizeof formats / sizeof *formats, VARIANTS = 12 };
@@ -10,22 +12,32 @@ enum { FORMATS = sizeof formats / sizeof *formats, VARIANTS = 12 };
 struct variant {
     bool upper, unit;
     kr_operation op;
+    bool conjugated_b;
 };
 
 static struct variant variant_number(int number)
 {
-    return (struct variant){number % 2, number / 2 % 2, (kr_operation)(number / 4)};
+    return (struct variant){number % 2, number / 2 % 2, (kr_operation)(number / 4),
+                            number % 5 == 1};
 }
 
 static int schedules_of(const struct fixture *f)
 {
-    return f->memory == KR_HOST ? 2 : 1;
+    return f->memory == KR_HOST ? 2 : 3;
 }
 
-static const char *options_for(struct variant v, int schedule)
+static const char *schedule_name(const struct fixture *f, int number)
 {
-    return text("part=%s diagonal=%s op=%s schedule=%s", v.upper ? "upper" : "lower",
-                v.unit ? "unit" : "stored", op_names[v.op], schedules[schedule]);
+    static const char *const names[][3] = {
+        [KR_HOST] = {"levels", "runs"}, [KR_DEVICE] = {"levels", "polling", "narrow"}};
+    return names[f->memory][number % schedules_of(f)];
+}
+
+static const char *options_for(const struct fixture *f, struct variant v, int schedule)
+{
+    return text("part=%s diagonal=%s op=%s rhs=%s schedule=%s columns=8",
+                v.upper ? "upper" : "lower", v.unit ? "unit" : "stored", op_names[v.op],
+                v.conjugated_b ? "conjugated" : "plain", schedule_name(f, schedule));
 }
 
 static kr_scalar as_coefficient(double complex value)
@@ -49,6 +61,12 @@ static struct reference solvable_matrix(int size, double density, kr_type type)
             else if (reference_has(a, i, j))
                 reference_set(a, i, j, reference_at(a, i, j) / 8);
     return a;
+}
+
+static void drop(struct reference a, int row, int column)
+{
+    reference_set(a, row, column, 0);
+    a.stored[row * a.columns + column] = false;
 }
 
 /* Substitution with op of the chosen triangle of this rank's diagonal block, in those rows of x. */
@@ -88,9 +106,23 @@ static kr_layout_info own_rows(const struct fixture *f, int size)
     return info;
 }
 
+/* Replaces vectors with a copy that is stored by rows, with a gap after each. */
+static kr_array by_rows(const struct fixture *f, kr_array vectors)
+{
+    kr_array room;
+    assert_ok(f, kr_array_create(f->context, f->memory, vectors.type, vectors.columns + 1,
+                                 vectors.rows, &room));
+    kr_array copy = kr_view_as(room.type, room.data, vectors.rows, vectors.columns, room.rows, 1);
+    assert_ok(f, kr_array_copy(f->context, vectors, copy));
+    kr_array_destroy(f->context, &vectors);
+    return copy;
+}
+
+enum { B_BY_ROWS = 1, X_BY_ROWS = 2 };
+
 /* Solves into another array, and then in place. */
 static void check_solves(const struct fixture *f, kr_triangle *triangle, struct reference a,
-                         struct variant v, kr_type type, int columns)
+                         struct variant v, kr_type type, int columns, int layout)
 {
     uint64_t seed = 3;
     double complex alpha = random_value(type, &seed);
@@ -98,8 +130,10 @@ static void check_solves(const struct fixture *f, kr_triangle *triangle, struct 
     struct reference b = reference_random(a.rows, columns, 1, type, 4);
     kr_array bs = to_vectors(f, b, type);
     kr_array xs = to_vectors(f, b, type);
+    bs = layout & B_BY_ROWS ? by_rows(f, bs) : bs;
+    xs = layout & X_BY_ROWS ? by_rows(f, xs) : xs;
     for (int k = 0; k < a.rows * columns; k++)
-        b.value[k] *= alpha;
+        b.value[k] = alpha * (v.conjugated_b ? conj(b.value[k]) : b.value[k]);
     substitute(a, v, (int)own.first, (int)own.local_size, b);
 
     assert_ok(f, kr_triangle_solve(triangle, as_coefficient(alpha), bs, xs));
@@ -111,15 +145,19 @@ static void check_solves(const struct fixture *f, kr_triangle *triangle, struct 
     reference_destroy(&b);
 }
 
+/* `number` picks the columns and their layout. */
 static void check_variant(const struct fixture *f, kr_matrix *matrix, struct reference a,
-                          struct variant v, int schedule, int columns)
+                          struct variant v, int schedule, int number)
 {
+    int columns = (int[]){1, 3, 1, 11, 9}[number % 5];
+    int layout = (int[]){0, 3, 0, 1, 0, 2, 3}[number % 7];
     kr_matrix_info info = kr_matrix_describe(matrix);
-    set_case(text("%s %s %s, %d columns", kr_type_name(info.type), info.format,
-                  options_for(v, schedule), columns));
+    set_case(text("%s %s %s, %d columns, layout %d", kr_type_name(info.type), info.format,
+                  options_for(f, v, schedule), columns, layout));
     kr_triangle *triangle = NULL;
-    assert_ok(f, kr_triangle_create(matrix, options_for(v, schedule), &triangle));
-    check_solves(f, triangle, a, v, info.type, columns);
+    assert_ok(f, kr_triangle_create(matrix, options_for(f, v, schedule), &triangle));
+    check_solves(f, triangle, a, v, info.type, columns, layout);
+    assert_string_equal(kr_triangle_describe(triangle).schedule, schedule_name(f, schedule));
     kr_triangle_destroy(triangle);
 }
 
@@ -135,10 +173,126 @@ static void solves_in_every_format(void **state)
             kr_matrix *matrix = to_matrix(f, a, scalar_types[t], text("format=%s", formats[i]));
             for (int k = 0; k < VARIANTS * schedules_of(f); k++)
                 if (count++ % stride == 0)
-                    check_variant(f, matrix, a, variant_number(k % VARIANTS), k / VARIANTS,
-                                  1 + (i + k / 3) % 2);
+                    check_variant(f, matrix, a, variant_number(k % VARIANTS), k / VARIANTS, count);
             kr_matrix_destroy(matrix);
         }
+        reference_destroy(&a);
+    }
+}
+
+/* Sizes past 8 are swept as smaller blocks, or as rows. The test layout splits no block. */
+static void solves_by_blocks(void **state)
+{
+    const struct fixture *f = use(state);
+    const int sizes[][2] = {{2, 2}, {3, 3}, {4, 4}, {5, 5}, {6, 6},
+                            {7, 7}, {8, 8}, {9, 3}, {11, 1}};
+    for (int i = 0; i < (int)(sizeof sizes / sizeof *sizes); i++) {
+        kr_type type = scalar_types[(i + f->ranks) % 4];
+        int size = sizes[i][0];
+        int nodes = f->ranks == 1 ? 21 : 2 * f->ranks * f->ranks;
+        struct reference a = solvable_matrix(nodes * size, 0.2 / size / size, type);
+        kr_matrix *matrix = to_matrix(f, a, type, text("format=bsr block_size=%d", size));
+        kr_triangle *triangle = NULL;
+        assert_ok(f, kr_triangle_create(matrix, NULL, &triangle));
+        assert_int_equal(kr_triangle_describe(triangle).block_size, sizes[i][1]);
+        kr_triangle_destroy(triangle);
+        for (int k = i; k < i + (f->ranks == 1 ? VARIANTS * schedules_of(f) : 1); k++)
+            check_variant(f, matrix, a, variant_number(k % VARIANTS), k / VARIANTS + i, k);
+        kr_matrix_destroy(matrix);
+        reference_destroy(&a);
+    }
+}
+
+/* The zeros that pad a block do not carry a NaN to rows that do not need it. */
+static void keeps_nan_from_the_rest_of_a_block(void **state)
+{
+    const struct fixture *f = use(state);
+    int size = 8 * f->ranks * f->ranks;
+    struct reference a = reference_create(size, size);
+    struct reference b = reference_create(size, 1);
+    for (int i = 0; i < size; i++) {
+        reference_set(a, i, i, 2);
+        reference_set(a, i, i % 2 ? 1 : i, 2);
+        reference_set(b, i, 0, i % 2 ? 0 : i ? 2 : NAN);
+    }
+    kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, "format=bsr block_size=2");
+    for (int schedule = 0; schedule < schedules_of(f); schedule++) {
+        kr_triangle *triangle = NULL;
+        kr_array x = to_vectors(f, b, KR_DOUBLE);
+        assert_ok(
+            f, kr_triangle_create(matrix, options_for(f, variant_number(0), schedule), &triangle));
+        assert_ok(f, kr_triangle_solve(triangle, kr_real(1), x, x));
+        struct reference got = from_vectors(f, x);
+        assert_true(isnan(creal(reference_at(got, 0, 0))));
+        for (int i = 1; i < size; i++)
+            assert_true(reference_at(got, i, 0) == 1 - i % 2);
+        reference_destroy(&got);
+        kr_array_destroy(f->context, &x);
+        kr_triangle_destroy(triangle);
+    }
+    kr_matrix_destroy(matrix);
+    reference_destroy(&b);
+    reference_destroy(&a);
+}
+
+static void set_values(const struct fixture *f, kr_matrix *matrix, struct reference a)
+{
+    kr_problem problem = to_problem(f, a, KR_DOUBLE);
+    assert_ok(f, kr_matrix_set_values(matrix, problem.value));
+    kr_problem_destroy(&problem);
+}
+
+static void follows_new_values(void **state)
+{
+    const struct fixture *f = use(state);
+    for (int k = 0; k < schedules_of(f); k++) {
+        struct variant v = variant_number(5 * k);
+        v.unit = false;
+        struct reference a = solvable_matrix(60, 0.1, KR_DOUBLE);
+        kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, k ? "format=hll" : "format=csr");
+        kr_triangle *triangle = NULL;
+        assert_ok(f, kr_triangle_create(matrix, options_for(f, v, k), &triangle));
+        for (int i = 0; i < a.rows * a.columns; i++)
+            a.value[i] *= 1 + i % 2;
+        set_values(f, matrix, a);
+        check_solves(f, triangle, a, v, KR_DOUBLE, 1, 0);
+
+        reference_set(a, 50, 50, 0);
+        set_values(f, matrix, a);
+        kr_array x = host_array(f, KR_DOUBLE, own_rows(f, a.rows).local_size, 1);
+        assert_refused(f, kr_triangle_refresh(triangle), KR_ERROR_PIVOT, "row 51:");
+        assert_refused(f, kr_triangle_solve(triangle, kr_real(1), x, x), KR_ERROR_PIVOT, "row 51:");
+        kr_array_destroy(f->context, &x);
+
+        reference_set(a, 50, 50, 3);
+        set_values(f, matrix, a);
+        assert_ok(f, kr_triangle_refresh(triangle));
+        check_solves(f, triangle, a, v, KR_DOUBLE, 2, 0);
+        kr_triangle_destroy(triangle);
+        kr_matrix_destroy(matrix);
+        reference_destroy(&a);
+    }
+}
+
+/* Rows that share their offsets, some near and some far, and one row that breaks the rule. */
+static void solves_with_diagonals(void **state)
+{
+    const struct fixture *f = use(state);
+    const int offsets[][3] = {{1, 17, 40}, {1, 2, 16}, {15, 16, 33}, {20, 21, 50}};
+    for (int t = 0; t < 4; t++) {
+        kr_type type = scalar_types[(t + f->ranks) % 4];
+        struct reference a = solvable_matrix(180, 1, type);
+        for (int i = 0; i < a.rows; i++)
+            for (int j = 0; j < a.columns; j++) {
+                const int *kept = offsets[t];
+                int d = abs(i - j);
+                if (d != 0 && d != kept[0] && d != kept[1] && d != kept[2] && (i != 99 || d != 5))
+                    drop(a, i, j);
+            }
+        kr_matrix *matrix = to_matrix(f, a, type, NULL);
+        for (int k = 0; k < (f->ranks == 1 ? 3 * VARIANTS : 2); k++)
+            check_variant(f, matrix, a, variant_number(k % VARIANTS), 1, k + t);
+        kr_matrix_destroy(matrix);
         reference_destroy(&a);
     }
 }
@@ -157,7 +311,7 @@ static void solves_with_a_hermitian_matrix(void **state)
             }
     kr_matrix *matrix = to_matrix(f, a, KR_COMPLEX_DOUBLE, "format=dia");
     for (int k = 0; k < VARIANTS; k++)
-        check_variant(f, matrix, a, variant_number(k), k / 3 % schedules_of(f), 1);
+        check_variant(f, matrix, a, variant_number(k), k / 3, k);
     kr_matrix_destroy(matrix);
     reference_destroy(&a);
 }
@@ -168,10 +322,9 @@ static void assert_zero_pivot(const struct fixture *f, struct reference a, const
     for (int k = 0; k < VARIANTS; k++) {
         struct variant v = variant_number(k);
         kr_triangle *triangle = NULL;
-        set_case(options_for(v, k / 3 % schedules_of(f)));
-        assert_refused(
-            f, kr_triangle_create(matrix, options_for(v, k / 3 % schedules_of(f)), &triangle),
-            v.unit ? KR_OK : KR_ERROR_PIVOT, v.unit ? "" : words);
+        set_case(options_for(f, v, k / 3));
+        assert_refused(f, kr_triangle_create(matrix, options_for(f, v, k / 3), &triangle),
+                       v.unit ? KR_OK : KR_ERROR_PIVOT, v.unit ? "" : words);
         assert_true((triangle != NULL) == v.unit);
         kr_triangle_destroy(triangle);
     }
@@ -186,7 +339,7 @@ static void names_the_first_zero_pivot(void **state)
     reference_destroy(&small);
 
     struct reference a = solvable_matrix(100, 0.05, KR_DOUBLE);
-    a.stored[90 * 100 + 90] = false;
+    drop(a, 90, 90);
     reference_set(a, 70, 70, 0);
     assert_zero_pivot(f, a, "zero pivot in row 71:");
     reference_set(a, 40, 40, 1e-320);
@@ -208,9 +361,11 @@ static void refuses_bad_arguments(void **state)
     assert_refused(f, kr_triangle_create(oblong, NULL, &triangle), KR_ERROR_ARGUMENT,
                    "a triangular solve");
     assert_refused(f, kr_triangle_create(matrix, "part=left", &triangle), KR_ERROR_OPTION, "part");
-    if (f->memory == KR_DEVICE)
-        assert_refused(f, kr_triangle_create(matrix, "schedule=runs", &triangle), KR_ERROR_OPTION,
-                       "backend=cpu");
+    const char *foreign = f->memory == KR_HOST ? "schedule=narrow" : "schedule=runs";
+    assert_refused(f, kr_triangle_create(matrix, foreign, &triangle), KR_ERROR_OPTION,
+                   "is for backend=");
+    assert_refused(f, kr_triangle_create(matrix, "columns=0", &triangle), KR_ERROR_OPTION,
+                   "columns");
 
     assert_ok(f, kr_triangle_create(matrix, NULL, &triangle));
     kr_matrix_destroy(matrix);
@@ -225,8 +380,8 @@ static void refuses_bad_arguments(void **state)
     assert_refused(f, kr_triangle_solve(triangle, one, left, right), KR_ERROR_ARGUMENT, "overlap");
     assert_refused(f, kr_triangle_solve(triangle, kr_complex(0, 1), x, x), KR_ERROR_ARGUMENT,
                    "alpha");
-    check_solves(f, triangle, a, variant_number(0), KR_DOUBLE, 0);
-    check_solves(f, triangle, a, variant_number(0), KR_DOUBLE, 1);
+    check_solves(f, triangle, a, variant_number(0), KR_DOUBLE, 0, 0);
+    check_solves(f, triangle, a, variant_number(0), KR_DOUBLE, 1, 0);
 
     kr_array_destroy(f->context, &floats);
     kr_array_destroy(f->context, &x);
@@ -239,8 +394,13 @@ static void refuses_bad_arguments(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        ON_BOTH_BACKENDS(solves_in_every_format), ON_BOTH_BACKENDS(solves_with_a_hermitian_matrix),
-        ON_BOTH_BACKENDS(names_the_first_zero_pivot), ON_BOTH_BACKENDS(refuses_bad_arguments)};
+    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(solves_in_every_format),
+                                       ON_BOTH_BACKENDS(solves_with_a_hermitian_matrix),
+                                       ON_BOTH_BACKENDS(solves_with_diagonals),
+                                       ON_BOTH_BACKENDS(solves_by_blocks),
+                                       ON_BOTH_BACKENDS(keeps_nan_from_the_rest_of_a_block),
+                                       ON_BOTH_BACKENDS(follows_new_values),
+                                       ON_BOTH_BACKENDS(names_the_first_zero_pivot),
+                                       ON_BOTH_BACKENDS(refuses_bad_arguments)};
     return RUN_SUITE(tests, argc, argv);
 }

@@ -183,7 +183,9 @@ static void check_system(const struct fixture *f, const struct system *s, int va
 
 static const char *schedule_number(const struct fixture *f, int number)
 {
-    return f->memory == KR_DEVICE ? "auto" : number % 2 ? "runs" : "levels";
+    static const char *const names[][3] = {
+        [KR_HOST] = {"runs", "levels", "auto"}, [KR_DEVICE] = {"polling", "narrow", "levels"}};
+    return names[f->memory][number % 3];
 }
 
 static void solves_every_shape_of_pattern(void **state)
@@ -197,9 +199,9 @@ static void solves_every_shape_of_pattern(void **state)
     for (int i = 0; i < (int)(sizeof shapes / sizeof *shapes); i++) {
         kr_type type = scalar_types[(i + f->ranks) % 4];
         struct system s = system_create(f, shapes[i].make_row, shapes[i].rows, type, false);
-        for (int k = 0; k < (f->ranks == 1 ? 8 : 1); k++) {
+        for (int k = 0; k < (f->ranks == 1 ? 12 : 1); k++) {
             set_case(text("shape %d, case %d", i, k));
-            check_system(f, &s, (i + k) % 4, schedule_number(f, i + k / 4), k % 3 == 2 ? 3 : 1);
+            check_system(f, &s, (i + k) % 4, schedule_number(f, i + k / 4), k % 3 == 2 ? 6 : 1);
         }
         system_destroy(f, &s);
     }
@@ -232,7 +234,7 @@ static void ends_on_any_nan(void **state)
         kr_type type = scalar_types[k % 4];
         struct system s = system_create(f, seven_points, k < 4 ? 3360 : 67200, type, false);
         for (int p = 0; p < 3; p++) {
-            kr_array x = host_array(f, type, s.rows, 1 + p % 2);
+            kr_array x = host_array(f, type, s.rows, 1 + (p + k) % 2);
             for (size_t byte = 0; byte < kr_type_size(type); byte += sizeof *patterns)
                 memcpy((char *)x.data + 100 * kr_type_size(type) + byte, patterns + p,
                        type == KR_FLOAT ? sizeof(float) : sizeof *patterns);

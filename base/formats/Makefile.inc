@@ -37,13 +37,9 @@ library_sources += \
     base/formats/storage.h \
     base/formats/sweep.c \
     base/formats/sweep.h \
-    base/formats/sweep_levels.c \
-    base/formats/sweep_levels_kernels.h \
-    base/formats/sweep_runs.c \
-    base/formats/sweep_runs_kernels.h \
-    base/formats/triangle.h \
     base/formats/values.c \
     base/formats/walk.h
 
 suites += tests/test_multiply tests/test_formats tests/test_lend tests/test_plugin
-suites += tests/test_triangle tests/test_triangle_large
+
+include base/formats/sweep/Makefile.inc

@@ -266,6 +266,7 @@ void block_multiply_panel(struct block *block, kr_operation op, const struct pan
 struct sweep *block_sweep(struct block *block, struct triangle_choice choice, int64_t *zero_pivot)
 {
     block_need_pattern(block);
+    choice.block = block->block_size;
     struct sweep *sweep = block->format->analyze(block->pattern, block->type, choice);
     *zero_pivot = sweep_load(sweep, block_hold_values(block));
     block_drop_values(block);

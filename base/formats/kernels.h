@@ -8,5 +8,3 @@
 #include "base/formats/pattern_kernels.h"
 #include "base/formats/plan_kernels.h"
 #include "base/formats/rest_kernels.h"
-#include "base/formats/sweep_levels_kernels.h"
-#include "base/formats/sweep_runs_kernels.h"

@@ -1,63 +1,142 @@
 #include "base/formats/sweep.h"
 
 #include "base/context.h"
+#include "base/formats/block.h"
+#include "base/formats/sweep/order_kernels.h"
+#include "base/operator.h"
 
 #include <stdlib.h>
 
-static const struct sweep_class *choose_schedule(struct device *device, struct triangle triangle,
-                                                 int schedule)
+/* Larger blocks are swept as several smaller ones. */
+static int swept_block(int64_t rows, int given)
+{
+    int block = given > 1 ? LARGEST_SWEPT_BLOCK : 1;
+    while (given % block != 0 || rows % block != 0)
+        block--;
+    return block;
+}
+
+static bool is_symmetric(const struct pattern *pattern)
+{
+    int64_t found = NOT_FOUND;
+    int64_t *slot = findings_create(pattern->device, 1);
+    run_index(find_unmirrored, pattern->device, over_pattern(pattern), pattern->rows, slot);
+    findings_collect(pattern->device, slot, 1, &found);
+    return found == NOT_FOUND;
+}
+
+/* The pattern of the nodes of op(A), which only the analysis needs. */
+static struct pattern *node_pattern(struct pattern *pattern, struct triangle_choice choice)
+{
+    struct pattern *nodes =
+        choice.block > 1 ? pattern_of_blocks(pattern, choice.block) : pattern_retain(pattern);
+    if (!nodes || choice.op == KR_PLAIN || is_symmetric(nodes))
+        return nodes;
+    struct entry_map map;
+    struct pattern *transposed = pattern_transpose(nodes, &map);
+    entry_map_release(pattern->device, &map);
+    pattern_release(nodes);
+    return transposed;
+}
+
+static void check_schedule(struct device *device, int schedule)
 {
     if (schedule == BY_RUNS && is_queued(device))
         set_error(device->context, KR_ERROR_OPTION,
                   "schedule=runs is for backend=cpu; use schedule=auto or schedule=levels");
-    if (is_queued(device) || schedule == BY_LEVELS || failed(device->context))
-        return &level_sweep_class;
-    return schedule == BY_RUNS || has_chains(triangle) ? &run_sweep_class : &level_sweep_class;
+    if ((schedule == BY_POLLING || schedule == NARROW) && !is_queued(device))
+        set_error(device->context, KR_ERROR_OPTION,
+                  "schedule=%s is for backend=cuda; use schedule=auto or schedule=levels",
+                  schedule == NARROW ? "narrow" : "polling");
+}
+
+/* Runs keep to the cache, and levels find work for threads in any numbering. */
+static bool suits_runs(struct device *device, struct triangle triangle, int schedule)
+{
+    if (schedule != AUTOMATIC || is_queued(device))
+        return schedule == BY_RUNS;
+    return device->threads == 1 || has_chains(triangle);
+}
+
+static bool runs_backward(struct triangle_choice choice)
+{
+    return choice.upper == (choice.op == KR_PLAIN);
+}
+
+static struct sweep *analyze(struct sweep common, const struct pattern *nodes)
+{
+    struct triangle triangle = {nodes->rows, runs_backward(common.choice)};
+    common.kind = suits_runs(common.device, triangle, common.choice.schedule) ? &run_sweep_class
+                                                                              : &level_sweep_class;
+    struct sweep *sweep = host_allocate(common.device->context, 1, common.kind->size);
+    if (sweep) {
+        *sweep = common;
+        pattern_retain(sweep->pattern);
+        sweep->kind->analyze(sweep, triangle);
+    }
+    return sweep;
 }
 
 struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triangle_choice choice)
 {
-    struct device *device = pattern->device;
-    bool transposed = choice.op != KR_PLAIN;
-    struct sweep common = {.device = device, .type = type};
-    common.pattern = transposed ? pattern_transpose(pattern, &common.map) : pattern_retain(pattern);
+    kr_context *context = pattern->device->context;
+    check_schedule(pattern->device, choice.schedule);
+    choice.block = swept_block(pattern->rows.count, choice.block);
+    struct pattern *nodes = failed(context) ? NULL : node_pattern(pattern, choice);
     struct sweep *sweep = NULL;
-    if (common.pattern) {
-        common.triangle = (struct triangle){common.pattern->rows, choice.upper != transposed,
-                                            choice.unit, choice.op == KR_CONJUGATE_TRANSPOSE};
-        common.kind = choose_schedule(device, common.triangle, choice.schedule);
-        if (transposed)
-            common.bytes = pattern_bytes(pattern) + pattern->entries * (int64_t)sizeof(int64_t);
-        sweep = host_allocate(device->context, 1, common.kind->size);
-    }
-    if (!sweep) {
-        entry_map_release(device, &common.map);
-        pattern_release(common.pattern);
-        return NULL;
-    }
-    *sweep = common;
-    sweep->kind->analyze(sweep);
-    if (!failed(device->context))
+    if (nodes && !failed(context))
+        sweep = analyze((struct sweep){NULL, pattern->device, type, pattern, choice}, nodes);
+    pattern_release(nodes);
+    if (!failed(context))
         return sweep;
     sweep_destroy(sweep);
     return NULL;
 }
 
+void *sweep_allocate(struct sweep *sweep, int64_t count, size_t size)
+{
+    sweep->bytes += count * (int64_t)size;
+    return device_allocate(sweep->device, count, size);
+}
+
 int64_t sweep_load(struct sweep *sweep, const scalar *values)
 {
     int64_t zero_pivot = NOT_FOUND;
-    if (sweep) {
-        int64_t *slot = findings_create(sweep->device, 1);
-        sweep->kind->load(sweep, (struct triangle_values){values, sweep->map.source}, slot);
-        findings_collect(sweep->device, slot, 1, &zero_pivot);
-    }
+    if (!sweep)
+        return zero_pivot;
+    struct triangle_choice choice = sweep->choice;
+    struct triangle_values given = {.rows = sweep->pattern->rows,
+                                    .value = values,
+                                    .upper = runs_backward(choice),
+                                    .unit = choice.unit,
+                                    .transposed = choice.op != KR_PLAIN,
+                                    .conjugated = choice.op == KR_CONJUGATE_TRANSPOSE,
+                                    .block = choice.block};
+    if (!choice.unit)
+        given.zero_pivot = findings_create(sweep->device, 1);
+    sweep->kind->load(sweep, given);
+    if (!choice.unit)
+        findings_collect(sweep->device, given.zero_pivot, 1, &zero_pivot);
     return zero_pivot;
 }
 
 void sweep_solve(struct sweep *sweep, kr_scalar alpha, const scalar *b, scalar *x)
 {
-    if (sweep)
-        sweep->kind->solve(sweep, alpha, b, x);
+    sweep_solve_many(sweep, &(struct right_sides){alpha, one_vector(b), one_vector(x), 1});
+}
+
+void sweep_solve_many(struct sweep *sweep, const struct right_sides *sides)
+{
+    if (sweep && sides->columns > 0)
+        sweep->kind->solve(sweep, sides);
+}
+
+void sweep_solve_pair(struct sweep *first, struct sweep *second, const struct right_sides *sides)
+{
+    if (!first || !second || solve_handing_over(first, second, sides))
+        return;
+    sweep_solve_many(first, sides);
+    sweep_solve_many(second, &(struct right_sides){kr_real(1), sides->x, sides->x, sides->columns});
 }
 
 void sweep_destroy(struct sweep *sweep)
@@ -65,7 +144,6 @@ void sweep_destroy(struct sweep *sweep)
     if (!sweep)
         return;
     sweep->kind->destroy(sweep);
-    entry_map_release(sweep->device, &sweep->map);
     pattern_release(sweep->pattern);
     free(sweep);
 }

@@ -4,18 +4,25 @@
 #define KR_SWEEP_H
 
 #include "base/formats/pattern.h"
-#include "base/formats/triangle.h"
+#include "base/formats/sweep/triangle.h"
 
-/* How rows are ordered: by levels, in slices, for threads in lockstep; or in runs of adjacent
- * rows, for threads with caches. */
-enum schedule { BY_LEVELS, BY_RUNS };
-#define SCHEDULE_NAMES "levels|runs"
+enum schedule {
+    BY_LEVELS,  /* one level after another */
+    BY_RUNS,    /* CPU: runs of adjacent rows, each in its natural order */
+    BY_POLLING, /* GPU: all levels in one kernel, whose rows wait for what they need */
+    NARROW      /* GPU: the same on one multiprocessor, where a wait is much shorter */
+};
+#define SCHEDULE_NAMES "levels|runs|polling|narrow"
 
 struct triangle_choice {
     bool upper; /* of the matrix as it is stored */
     bool unit;  /* take ones for the diagonal */
     kr_operation op;
     int schedule; /* an enum schedule, or AUTOMATIC */
+    /* The rest may be left zero. */
+    int block;   /* the size of the pattern's dense blocks */
+    int columns; /* the right-hand sides that a GPU keeps workspace for; more take turns */
+    const struct sweep *after; /* the first sweep, if this is the second of sweep_solve_pair */
 };
 
 /* The first member of each schedule's own struct. */
@@ -23,27 +30,20 @@ struct sweep {
     const struct sweep_class *kind;
     struct device *device;
     kr_type type;
-    struct pattern *pattern; /* transposed already, if that was asked for */
-    struct entry_map map;    /* from the given values to those of a transposed pattern */
-    struct triangle triangle;
+    struct pattern *pattern;       /* as it was given */
+    struct triangle_choice choice; /* with nothing left open */
     const int32_t *order; /* the rows, independent ones together; NULL for the natural order */
     int64_t levels;
-    int64_t bytes;
+    int64_t bytes; /* beside the pattern's */
 };
 
 struct sweep_class {
     size_t size;
-    void (*analyze)(struct sweep *sweep);
-    /* Notes the first row whose pivot cannot be divided by. */
-    void (*load)(struct sweep *sweep, struct triangle_values values, int64_t *zero_pivot);
-    void (*solve)(struct sweep *sweep, kr_scalar alpha, const scalar *b, scalar *x);
+    void (*analyze)(struct sweep *sweep, struct triangle triangle);
+    void (*load)(struct sweep *sweep, struct triangle_values values);
+    void (*solve)(struct sweep *sweep, const struct right_sides *sides);
     void (*destroy)(struct sweep *sweep);
 };
-
-extern const struct sweep_class level_sweep_class, run_sweep_class;
-
-/* Whether runs suit this triangle better than levels do. Host memory only. */
-bool has_chains(struct triangle triangle);
 
 /* NULL after any failure, which the calls below ignore. */
 struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triangle_choice choice);
@@ -52,9 +52,28 @@ struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triang
  * be divided by, or NOT_FOUND. */
 int64_t sweep_load(struct sweep *sweep, const scalar *values);
 
-/* x = alpha T^-1 b. x may be b. Allocates nothing. */
+/* x = alpha T^-1 b. x may be b. No solve allocates. */
 void sweep_solve(struct sweep *sweep, kr_scalar alpha, const scalar *b, scalar *x);
 
+/* The same for any number of vectors, with any strides. */
+void sweep_solve_many(struct sweep *sweep, const struct right_sides *sides);
+
+/* X = alpha second^-1 first^-1 B */
+void sweep_solve_pair(struct sweep *first, struct sweep *second, const struct right_sides *sides);
+
 void sweep_destroy(struct sweep *sweep);
+
+/* ---- For the schedules ---- */
+
+extern const struct sweep_class level_sweep_class, run_sweep_class;
+
+/* Whether many nodes need one that comes just before them. Host memory only. */
+bool has_chains(struct triangle triangle);
+
+/* Solves a pair with the first result kept in level order. False if these two cannot. */
+bool solve_handing_over(struct sweep *first, struct sweep *second, const struct right_sides *sides);
+
+/* Memory that counts towards the sweep's bytes. */
+void *sweep_allocate(struct sweep *sweep, int64_t count, size_t size);
 
 #endif

@@ -187,7 +187,7 @@ int main(int argc, char **argv)
 {
     bench_start(argc, argv, "cpu",
                 "--side=10 method=cg,prec=jacobi method=pipecg,prec=jacobi "
-                "method=bicgstab,prec=ilu method=gmres,prec=ilu");
+                "method=bicgstab,prec=ilu method=gmres,prec=ilu method=cg,prec=amg");
     long side = strtol(flag("side"), NULL, 10);
     if (side < 1 || side > 1000)
         give_up("--side must be from 1 to 1000");

@@ -48,3 +48,5 @@ library_sources += \
     base/dist/values.h
 
 suites += tests/test_assembly tests/test_dirichlet tests/test_halo tests/test_import tests/test_triplets
+internal_suites += tests/test_assembly_memory
+tests_test_assembly_memory_LDFLAGS = -Wl,--wrap=calloc

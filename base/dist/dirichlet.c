@@ -198,7 +198,8 @@ kr_status kr_matrix_set_dirichlet(kr_matrix *matrix, kr_array index, const char 
     struct options words = options_parse(context, options);
     options_read(&words, "", dirichlet_options, &settings);
     options_finish(&words);
-    require_square(matrix, "kr_matrix_set_dirichlet");
+    if (require_own_values(matrix->local))
+        require_square(matrix, "kr_matrix_set_dirichlet");
     check_indices(context, index, "index");
     struct dirichlet *dirichlet = host_allocate(context, 1, sizeof *dirichlet);
     if (all_well(context) && dirichlet) {
@@ -262,7 +263,8 @@ kr_status kr_impose_dirichlet(kr_matrix *matrix, kr_array x, kr_array b)
     bool has_x = x.columns > 0;
     struct staged xs = stage(matrix->device, x, READ);
     struct staged bs = stage(matrix->device, b, READ | WRITE);
-    for (int64_t j = 0; j < b.columns; j++)
+    int64_t columns = all_well(context) ? b.columns : 0; /* b changes on all ranks or none */
+    for (int64_t j = 0; j < columns; j++)
         lift(matrix, has_x ? dense_column(xs.vectors, matrix->type, j) : NULL,
              dense_column(bs.vectors, matrix->type, j),
              has_x && matrix->halo && matrix->dirichlet->settings.symmetric);

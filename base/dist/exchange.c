@@ -130,6 +130,9 @@ static void add(const kr_halo *halo, struct plan *plan, struct dense owned, stru
     int64_t own = halo->layout->local_size;
     if (!plan->position)
         sort_list(plan, halo->count, own);
+    /* A rank that has failed would send rubbish for the others to add. */
+    if (!all_well(inner->device->context))
+        return;
     run(sum_listed_rows, inner->device, inner->type, over(halo->count), plan->sorted_local,
         plan->position, halo->count, own, columns, owned, halo_ghost_vectors(inner, columns),
         listed);

@@ -158,7 +158,7 @@ static int64_t bytes_for_new_values(const kr_matrix *matrix)
     int64_t values =
         (matrix->refill.given ? feed->given : 0) + (matrix->refill.values ? feed->entries : 0);
     return feed_bytes(feed) + values * (int64_t)kr_type_size(matrix->type) +
-           dirichlet_bytes(matrix);
+           dirichlet_bytes(matrix) + origin_bytes(matrix->origin);
 }
 
 kr_matrix_info kr_matrix_describe(const kr_matrix *matrix)

@@ -19,9 +19,11 @@ int64_t first_not_finite(struct device *device, kr_type type, const scalar *valu
 
 static int64_t *clear_findings(kr_matrix *matrix)
 {
+    struct device *device = matrix->device;
     if (!matrix->refill.found)
-        matrix->refill.found = device_allocate(matrix->device, 1, sizeof(int64_t));
-    device_set_bytes(matrix->device, matrix->refill.found, NOT_FOUND & 0xff, 1, sizeof(int64_t));
+        matrix->refill.found = device_allocate(device, VALUE_FINDINGS, sizeof(int64_t));
+    device_set_bytes(device, matrix->refill.found, NOT_FOUND & 0xff, VALUE_FINDINGS,
+                     sizeof(int64_t));
     return matrix->refill.found;
 }
 
@@ -39,14 +41,19 @@ static const scalar *arrange(kr_matrix *matrix, const scalar *given, int64_t *fi
     return as_given ? given : values;
 }
 
+static void finish_storing(kr_matrix *matrix, const scalar *values)
+{
+    if (matrix->ghost)
+        block_store_values(matrix->ghost,
+                           offset_by(values, matrix->type, matrix->local->pattern->entries), false);
+    matrix->version++;
+    dirichlet_commit(matrix);
+}
+
 void matrix_store_values(kr_matrix *matrix, const scalar *values)
 {
     block_set_values(matrix->local, values);
-    if (matrix->ghost)
-        block_set_values(matrix->ghost,
-                         offset_by(values, matrix->type, matrix->local->pattern->entries));
-    matrix->version++;
-    dirichlet_commit(matrix);
+    finish_storing(matrix, values);
 }
 
 /* Returns the number of the first row with a value that is not finite, or NOT_FOUND. In that case,
@@ -56,18 +63,20 @@ static int64_t take_values(kr_matrix *matrix, const scalar *given)
     enum { FAILED = -1 };
     kr_context *context = matrix->context;
     int64_t *slots = clear_findings(matrix);
-    const scalar *values = arrange(matrix, given, slots);
-    if (values == given)
-        run(find_not_finite, matrix->device, matrix->type, over(matrix->feed.entries), values,
-            slots);
-    int64_t entry = NOT_FOUND;
-    device_download(matrix->device, &entry, slots, 1, sizeof entry);
+    const scalar *values = arrange(matrix, given, slots + VALUE_NOT_FINITE);
+    /* Values that have been moved have been checked on the way, but not for symmetry. */
+    if (values == given || matrix->local->half_stored)
+        block_inspect_values(matrix->local, values, slots);
+    int64_t found[VALUE_FINDINGS];
+    device_download(matrix->device, found, slots, VALUE_FINDINGS, sizeof *found);
     int64_t row = failed(context) ? FAILED : NOT_FOUND;
-    if (!failed(context) && entry != NOT_FOUND)
-        row = layout_number(matrix->rows, matrix_row_of_entry(matrix, entry));
+    if (!failed(context) && found[VALUE_NOT_FINITE] != NOT_FOUND)
+        row = layout_number(matrix->rows, matrix_row_of_entry(matrix, found[VALUE_NOT_FINITE]));
     reduce_integers(context, &row, 1, MPI_MIN);
-    if (row == NOT_FOUND)
-        matrix_store_values(matrix, values);
+    if (row == NOT_FOUND) {
+        block_store_values(matrix->local, values, found[SYMMETRY_LOST] != NOT_FOUND);
+        finish_storing(matrix, values);
+    }
     return row == NOT_FOUND || !all_well(context) ? NOT_FOUND : row;
 }
 

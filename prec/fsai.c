@@ -116,7 +116,7 @@ static void refresh(struct linear_operator *base, double scale)
 {
     struct fsai *self = (struct fsai *)base;
     accept_pivots(self->input, "fsai",
-                  failed(base->device->context) ? NOT_FOUND : compute(self, scale), "zero pivot",
+                  self->upper_pattern ? compute(self, scale) : NOT_FOUND, "zero pivot",
                   "Try a higher prec.power, or prec=ilu.");
 }
 

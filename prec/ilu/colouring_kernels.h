@@ -43,8 +43,8 @@ BODY uint64_t colour_bit(int32_t colour)
 
 BODY void rank_colours(const struct rank_colours *a, int64_t row)
 {
-    int from_first = a->colour[row] - 1;
-    int from_last = a->colours - a->colour[row];
+    int64_t from_first = a->colour[row] - 1;
+    int64_t from_last = a->colours - a->colour[row];
     a->key[row] = (uint64_t)row << 32 | (uint64_t)smaller(2 * from_first, 2 * from_last + 1);
 }
 ITEM_SHAPE(rank_colours);

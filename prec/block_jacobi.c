@@ -12,7 +12,7 @@ struct block_jacobi_settings {
 
 static const struct option block_jacobi_options[] = {
     {"block", OPTION_INTEGER, offsetof(struct block_jacobi_settings, block), "auto", 1,
-     LARGEST_BLOCK, .help = "the rows of each block; auto follows a BSR matrix"},
+     LARGEST_BLOCK, .help = "the rows of each block; auto takes the matrix's nodes"},
     {0}};
 
 struct block_jacobi {

@@ -4,9 +4,9 @@
 
 #include "base/dist/matrix.h"
 
-/* Creates *block on this pattern or, if it exists, gives it new values. */
+/* Creates *block as block_create_sized does or, if it exists, gives it new values. */
 void block_load(struct block **block, struct pattern *pattern, kr_type type, const scalar *values,
-                int format);
+                int format, int size);
 
 /* The same for dense blocks on the diagonal, given one after another and each by rows. */
 void block_diagonal_load(struct block **block, struct device *device, kr_type type, int64_t rows,

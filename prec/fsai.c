@@ -104,8 +104,8 @@ static int64_t compute(struct fsai *self, double scale)
     scalar *by_columns = device_allocate(device, self->lower_pattern->entries, kr_type_size(type));
     int64_t zero_pivot = solve_rows(self, scale, lower, by_columns);
     scalar *upper = map_values(device, type, self->transposition, by_columns);
-    block_load(&self->lower, self->lower_pattern, type, lower, AUTOMATIC);
-    block_load(&self->upper, self->upper_pattern, type, upper, AUTOMATIC);
+    block_load(&self->lower, self->lower_pattern, type, lower, AUTOMATIC, 1);
+    block_load(&self->upper, self->upper_pattern, type, upper, AUTOMATIC, 1);
     device_release(device, upper);
     device_release(device, by_columns);
     device_release(device, lower);
@@ -115,9 +115,8 @@ static int64_t compute(struct fsai *self, double scale)
 static void refresh(struct linear_operator *base, double scale)
 {
     struct fsai *self = (struct fsai *)base;
-    accept_pivots(self->input, "fsai",
-                  self->upper_pattern ? compute(self, scale) : NOT_FOUND, "zero pivot",
-                  "Try a higher prec.power, or prec=ilu.");
+    accept_pivots(self->input, "fsai", self->upper_pattern ? compute(self, scale) : NOT_FOUND,
+                  "zero pivot", "Try a higher prec.power, or prec=ilu.");
 }
 
 static void destroy(struct linear_operator *base)

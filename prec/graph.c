@@ -1,6 +1,7 @@
 #include "prec/graph.h"
 
 #include "base/algebra/sparse.h"
+#include "base/formats/block.h"
 #include "krait.h"
 
 /* Up to this length, ranking a row's columns is quicker than a sort of all the entries. */
@@ -81,16 +82,6 @@ struct pattern *graph_symmetrized(struct pattern *pattern)
     return joined(pattern, pattern_transpose(pattern, NULL));
 }
 
-/* Releases `unsorted`. */
-static struct pattern *sorted(struct pattern *unsorted)
-{
-    struct device *device = unsorted->device;
-    struct entry_map map;
-    graph_replace(&unsorted, pattern_sort(unsorted, &map));
-    entry_map_release(device, &map);
-    return unsorted;
-}
-
 struct pattern *graph_relabel(const struct pattern *pattern, const int32_t *row_position,
                               const int32_t *column_position)
 {
@@ -109,8 +100,12 @@ struct pattern *graph_relabel(const struct pattern *pattern, const int32_t *row_
               column_position);
     if (!column_position)
         return moved;
-    if (longest > LONGEST_RANKED)
-        return sorted(moved);
+    if (longest > LONGEST_RANKED) {
+        struct entry_map map;
+        graph_replace(&moved, pattern_sort(moved, &map));
+        entry_map_release(device, &map);
+        return moved;
+    }
     int32_t *column = device_allocate(device, moved->entries, sizeof *column);
     run_index(rank_columns, device, over_pattern(moved), moved->rows, column);
     device_release(device, moved->rows.column);
@@ -118,22 +113,11 @@ struct pattern *graph_relabel(const struct pattern *pattern, const int32_t *row_
     return moved;
 }
 
-static struct launch with_end(struct launch launch)
-{
-    launch.items++;
-    return launch;
-}
-
 struct pattern *graph_of_nodes(struct pattern *pattern, int size)
 {
-    if (!pattern || size == 1)
-        return pattern ? pattern_retain(pattern) : NULL;
-    struct pattern *nodes = blank(pattern->device, pattern->rows.count / size, pattern->entries);
-    if (!nodes)
+    if (!pattern)
         return NULL;
-    run_index(merge_rows, nodes->device, with_end(over_pattern(nodes)), pattern->rows, nodes->rows,
-              size);
-    return sorted(nodes);
+    return size == 1 ? pattern_retain(pattern) : pattern_of_blocks(pattern, size);
 }
 
 struct pattern *graph_of_blocks(struct pattern *nodes, int size)
@@ -142,9 +126,11 @@ struct pattern *graph_of_blocks(struct pattern *nodes, int size)
         return nodes ? pattern_retain(nodes) : NULL;
     struct pattern *pattern =
         blank(nodes->device, (int64_t)nodes->rows.count * size, nodes->entries * size * size);
-    if (pattern)
-        run_index(spread_nodes, nodes->device, with_end(over_pattern(pattern)), nodes->rows,
-                  pattern->rows, size);
+    if (!pattern)
+        return NULL;
+    struct launch launch = over_pattern(pattern);
+    launch.items++;
+    run_index(spread_nodes, nodes->device, launch, nodes->rows, pattern->rows, size);
     return pattern;
 }
 

@@ -53,14 +53,6 @@ struct rank_columns {
 };
 INDEX_KERNEL(rank_columns);
 
-/* Gives each node the columns of all its rows, divided by the size. An item is a node or the end.
- */
-struct merge_rows {
-    struct rows rows, nodes;
-    int size;
-};
-INDEX_KERNEL(merge_rows);
-
 /* An item is a row of the result, or the end. */
 struct spread_nodes {
     struct rows nodes, rows;
@@ -175,17 +167,6 @@ BODY void rank_columns(const struct rank_columns *a, int64_t row, struct team te
     }
 }
 TEAM_SHAPE(rank_columns);
-
-BODY void merge_rows(const struct merge_rows *a, int64_t node, struct team team)
-{
-    int64_t begin = a->rows.start[node * a->size];
-    if (team.lane == 0)
-        a->nodes.start[node] = begin;
-    if (node < a->nodes.count)
-        FOR_TEAM (k, begin, a->rows.start[(node + 1) * a->size], team)
-            a->nodes.column[k] = a->rows.column[k] / a->size;
-}
-TEAM_SHAPE(merge_rows);
 
 BODY void spread_nodes(const struct spread_nodes *a, int64_t row, struct team team)
 {

@@ -87,7 +87,7 @@ static void narrow_block(const struct narrowed *self, struct block *from, const 
     run(narrow_entries, from->device, from->type, over_pattern(pattern), pattern->rows,
         block_hold_values(from), self->input.scale, place, self->weight, column_weight, values);
     block_drop_values(from);
-    block_load(to, pattern, type, values, place ? FORMAT_CSR : AUTOMATIC);
+    block_load(to, pattern, type, values, place ? FORMAT_CSR : AUTOMATIC, from->block_size);
     device_release(from->device, values);
 }
 

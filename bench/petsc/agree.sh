@@ -11,7 +11,7 @@ shift
 # run KRAIT_OPTIONS PETSC_OPTIONS MATRIX...: prints each matrix, then both sides' last figures.
 run() {
     "$(dirname "$0")/compare.sh" --build="$build" --cases=custom --ranks=1 --repeats=1 \
-        --krait="$1 prec.remedies=off prec.ordering=natural prec.precision=double" \
+        --krait="$1 prec.remedies=off prec.block=1 prec.ordering=natural prec.precision=double" \
         --petsc="$2 -pc_type bjacobi -sub_pc_factor_shift_type none" "${@:3}" 2>/dev/null |
         sed -nE 's/^custom +([^ ]+) .*s \(([0-9]+)\) [0-9]+ MB( NOT SOLVED: )?([^;]*);.*s \(([0-9]+)\) [0-9]+ MB( NOT SOLVED: )?(.*)/\1 \2 \5 \4 \7/p'
 }

@@ -148,7 +148,13 @@ static void build(struct ilu *self, bool matched)
     struct structure *s = &self->structure;
     size_t size = kr_type_size(self->inner_type);
     clear(self);
-    *s = structure_create(self->input.matrix->local, self->input.scale, &self->settings, matched);
+    struct ilu_settings settings = self->settings;
+    /* A matching moves rows out of their nodes. */
+    settings.block = matched && settings.block == AUTOMATIC
+                         ? 1
+                         : choose_block_size(self->input.matrix, variant_names[settings.variant],
+                                             settings.block);
+    *s = structure_create(self->input.matrix->local, self->input.scale, &settings, matched);
     if (self->settings.variant != VARIANT_ILUT)
         analyze(self, s->pattern);
     factor(self);
@@ -254,7 +260,7 @@ static void settle(struct ilu_settings *settings, struct prec_input input)
     if (settings->variant == VARIANT_ILUT ||
         (settings->block == AUTOMATIC && settings->modified > 0))
         settings->block = 1;
-    settings->block = choose_block_size(matrix, name, settings->block);
+    choose_block_size(matrix, name, settings->block);
     if (settings->block > 1 && settings->modified > 0)
         set_error(matrix->context, KR_ERROR_OPTION, "%s: modified factors need block=1", name);
     if (settings->sweeps > 0 && settings->schedule != AUTOMATIC)

@@ -14,7 +14,7 @@
 
 #define BLOCK_OPTION                                                                               \
     {"block", OPTION_INTEGER, FIELD(block), "auto", 1, LARGEST_BLOCK,                              \
-     .help = "take this many adjacent rows as one dense block; auto follows a BSR matrix"}
+     .help = "take this many adjacent rows as one dense block; auto takes the matrix's nodes"}
 
 #define MATCHING_OPTION                                                                            \
     {"matching", OPTION_CHOICE, FIELD(matching), "auto", .choices = "off|on",                      \

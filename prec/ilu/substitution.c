@@ -91,7 +91,10 @@ struct substitution *substitution_create(struct pattern *pattern, kr_type type, 
     else if (self->pattern && suits_colours(self, &structure->colours, settings))
         cut_colours(self, &structure->colours, structure->block);
     else if (self->pattern)
-        analyze_sweeps(self, format, settings->schedule);
+        analyze_sweeps(self,
+                       settings->format == AUTOMATIC ? format
+                                                     : format_at(device->context, settings->format),
+                       settings->schedule);
     if (!failed(device->context))
         return self;
     substitution_destroy(self);
@@ -128,7 +131,7 @@ static void load_portion(const struct substitution *self, struct portion *portio
     if (!pattern)
         return;
     scalar *own = graph_part_values(self->pattern, self->type, values, portion->part, pattern);
-    block_load(&portion->block, pattern, self->type, own, self->format);
+    block_load(&portion->block, pattern, self->type, own, self->format, portion->part.block);
     device_release(self->device, own);
     pattern_release(pattern);
 }

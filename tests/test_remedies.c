@@ -10,7 +10,7 @@
 static const double tridiagonal[] = {4, -1, 0, -1, 4, -1, 0, -1, 4};
 
 /* All rows on the last rank or, with `split`, that many on the first. */
-static kr_matrix *placed(const struct fixture *f, int size, const double *values, int split)
+static kr_matrix *small_matrix(const struct fixture *f, int size, const double *values, int split)
 {
     enum { MOST = 4 };
     split = f->ranks > 1 ? split : 0;
@@ -84,7 +84,7 @@ static bool reports(const struct fixture *f, kr_matrix *matrix, const struct pre
 static void inserts_a_missing_diagonal(void **state)
 {
     const struct fixture *f = use(state);
-    kr_matrix *matrix = placed(f, 3, (double[]){2, 0, 1, 0, 2, 1, 1, 1, 0}, 0);
+    kr_matrix *matrix = small_matrix(f, 3, (double[]){2, 0, 1, 0, 2, 1, 1, 1, 0}, 0);
     assert_int_equal(assert_solves(f, matrix, "prec=ilu", 0), 1);
     assert_true(reports(f, matrix, &ilu_preconditioner, "diagonal entries inserted: 1"));
     assert_pivot_refused(f, matrix, "prec=ilu prec.remedies=off", "stored in row 3");
@@ -97,7 +97,7 @@ static void inserts_a_missing_diagonal(void **state)
 static void shifts_a_zero_pivot(void **state)
 {
     const struct fixture *f = use(state);
-    kr_matrix *matrix = placed(f, 3, (double[]){1, 2, 0, 2, 4, 1, 0, 1, 3}, 0);
+    kr_matrix *matrix = small_matrix(f, 3, (double[]){1, 2, 0, 2, 4, 1, 0, 1, 3}, 0);
     assert_pivot_refused(f, matrix, "prec=ilu prec.remedies=off", "zero pivot in row 2");
     assert_pivot_refused(f, matrix, "prec=ilut prec.remedies=off prec.ordering=natural", "row 2");
     assert_pivot_refused(f, matrix, "prec=ic prec.remedies=off", "row 2");
@@ -115,7 +115,7 @@ static void shifts_a_zero_pivot(void **state)
 static void names_the_users_row_in_any_order(void **state)
 {
     const struct fixture *f = use(state);
-    kr_matrix *matrix = placed(f, 3, (double[]){1, 1, 0, 1, 2, 1, 0, 1, 1}, 0);
+    kr_matrix *matrix = small_matrix(f, 3, (double[]){1, 1, 0, 1, 2, 1, 0, 1, 1}, 0);
     assert_pivot_refused(f, matrix, "prec=ilu prec.remedies=off", "row 3");
     assert_pivot_refused(f, matrix, "prec=ilu prec.remedies=off prec.ordering=multicolour",
                          "row 2");
@@ -125,7 +125,8 @@ static void names_the_users_row_in_any_order(void **state)
 static void judges_pivots_by_their_row(void **state)
 {
     const struct fixture *f = use(state);
-    kr_matrix *matrix = placed(f, 3, (double[]){4, -1, 0, -1e-40, 4e-40, -1e-40, 0, -1, 4}, 0);
+    kr_matrix *matrix =
+        small_matrix(f, 3, (double[]){4, -1, 0, -1e-40, 4e-40, -1e-40, 0, -1, 4}, 0);
     assert_false(reports(f, matrix, &ilu_preconditioner, "remedy"));
     assert_int_equal(assert_solves(f, matrix, "prec=ilu", 1), 1);
     kr_matrix_destroy(matrix);
@@ -134,7 +135,7 @@ static void judges_pivots_by_their_row(void **state)
 static void matches_a_zero_diagonal(void **state)
 {
     const struct fixture *f = use(state);
-    kr_matrix *matrix = placed(f, 3, (double[]){0, 1e6, 1, 0, 0, 2e-5, 3, 1, 0}, 0);
+    kr_matrix *matrix = small_matrix(f, 3, (double[]){0, 1e6, 1, 0, 0, 2e-5, 3, 1, 0}, 0);
     assert_true(reports(f, matrix, &ilu_preconditioner, "matched"));
     assert_int_equal(assert_solves(f, matrix, "prec=ilu", 1), 1);
     assert_solves(f, matrix, "prec=ilut", 1);
@@ -149,13 +150,13 @@ static void ic_restarts_with_a_shift(void **state)
         double values[] = {3, -2, 0, 2, -2, 3, -2, 0, 0, -2, 3, -2, 2, 0, -2, 3};
         for (int k = 0; k < 16; k++)
             values[k] *= sign;
-        kr_matrix *matrix = placed(f, 4, values, 0);
+        kr_matrix *matrix = small_matrix(f, 4, values, 0);
         assert_pivot_refused(f, matrix, "prec=ic prec.remedies=off", "row 4");
         assert_solves(f, matrix, "method=cg prec=ic", 1);
         assert_true(reports(f, matrix, &ic_preconditioner, "raised by 0.25"));
         kr_matrix_destroy(matrix);
     }
-    kr_matrix *matrix = placed(f, 2, (double[]){2, 1, 1, -2}, 0);
+    kr_matrix *matrix = small_matrix(f, 2, (double[]){2, 1, 1, -2}, 0);
     assert_pivot_refused(f, matrix, "prec=ic", "indefinite");
     kr_matrix_destroy(matrix);
 }
@@ -165,7 +166,8 @@ static void survives_a_singular_diagonal_block(void **state)
     const struct fixture *f = use(state);
     if (f->ranks == 1)
         skip();
-    kr_matrix *matrix = placed(f, 4, (double[]){2, 1, 0, 0, 1, 2, 0, 1, 0, 0, 1, 1, 0, 1, 1, 1}, 2);
+    kr_matrix *matrix =
+        small_matrix(f, 4, (double[]){2, 1, 0, 0, 1, 2, 0, 1, 0, 0, 1, 1, 0, 1, 1, 1}, 2);
     const char *words = text("zero pivot in row 4 (rank %d)", f->ranks - 1);
     assert_pivot_refused(f, matrix, "prec=ilu prec.remedies=off", words);
     assert_pivot_refused(f, matrix, "prec=schwarz prec.local=ilu prec.local.remedies=off", "row 4");
@@ -177,7 +179,7 @@ static void survives_a_singular_diagonal_block(void **state)
 static void every_preconditioner_takes_empty_ranks(void **state)
 {
     const struct fixture *f = use(state);
-    kr_matrix *matrix = placed(f, 3, tridiagonal, 2);
+    kr_matrix *matrix = small_matrix(f, 3, tridiagonal, 2);
     for (int i = 0; preconditioner_at(i); i++)
         assert_solves(f, matrix, text("prec=%s", preconditioner_at(i)->name), 1);
     kr_matrix_destroy(matrix);

@@ -260,7 +260,6 @@ static void settle(struct ilu_settings *settings, struct prec_input input)
     if (settings->variant == VARIANT_ILUT ||
         (settings->block == AUTOMATIC && settings->modified > 0))
         settings->block = 1;
-    choose_block_size(matrix, name, settings->block);
     if (settings->block > 1 && settings->modified > 0)
         set_error(matrix->context, KR_ERROR_OPTION, "%s: modified factors need block=1", name);
     if (settings->sweeps > 0 && settings->schedule != AUTOMATIC)

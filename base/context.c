@@ -46,6 +46,12 @@ static bool mpi_is_running(void)
     return initialized && !finalized;
 }
 
+static bool is_intracommunicator(MPI_Comm comm)
+{
+    int inter = 0;
+    return comm != MPI_COMM_NULL && MPI_Comm_test_inter(comm, &inter) == MPI_SUCCESS && !inter;
+}
+
 static void configure(kr_context *context, const char *text)
 {
     struct context_settings settings;
@@ -67,7 +73,7 @@ kr_status kr_context_create(MPI_Comm comm, const char *options, kr_context **con
         return KR_ERROR_ARGUMENT;
     *context = NULL;
     MPI_Comm private_comm = MPI_COMM_NULL;
-    if (!mpi_is_running() || comm == MPI_COMM_NULL ||
+    if (!mpi_is_running() || !is_intracommunicator(comm) ||
         MPI_Comm_dup(comm, &private_comm) != MPI_SUCCESS)
         return KR_ERROR_MPI;
     MPI_Comm_set_errhandler(private_comm, MPI_ERRORS_RETURN);

@@ -71,6 +71,10 @@ void suspend_call(kr_context *context, struct suspension *suspension);
 void resume_call(kr_context *context, const struct suspension *suspension, const char *name,
                  int returned);
 
+/* Brackets work that must run after a failure too, such as putting the caller's x in order. */
+kr_status set_failure_aside(kr_context *context);
+void restore_failure(kr_context *context, kr_status status);
+
 /* Zeroed host memory for `count` objects, to be given to free; NULL after any failure. */
 void *host_allocate(kr_context *context, size_t count, size_t size);
 

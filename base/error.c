@@ -24,6 +24,19 @@ void clear_error(kr_context *context)
     context->failure_voted = false;
 }
 
+kr_status set_failure_aside(kr_context *context)
+{
+    kr_status status = context->failure.status;
+    context->failure.status = KR_OK;
+    return status;
+}
+
+void restore_failure(kr_context *context, kr_status status)
+{
+    if (!failed(context))
+        context->failure.status = status;
+}
+
 bool failed(const kr_context *context)
 {
     return context->failure.status != KR_OK;
@@ -80,8 +93,8 @@ bool require_argument(kr_context *context, const void *pointer, const char *name
 const char *kr_error(const kr_context *context)
 {
     return context ? context->failure.message
-                   : "there is no context: kr_context_create needs MPI to be running, a valid "
-                     "communicator and a little memory";
+                   : "there is no context: kr_context_create needs MPI to be running, an "
+                     "intracommunicator and a little memory";
 }
 
 const char *kr_status_name(kr_status status)

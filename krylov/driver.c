@@ -174,13 +174,13 @@ static bool is_best(const struct course *course)
            (cut_short && course->krylov->method->needs_definite && !task->x_exploded);
 }
 
-/* This runs after a failure too, so that x stays finite. */
 static void return_to_best(const struct course *course)
 {
-    const struct krylov *k = course->krylov;
-    size_t bytes = (size_t)k->rows * kr_type_size(k->type);
-    if (course->best == BEST_IS_SAVED && bytes > 0)
-        k->device->backend->copy(k->device, course->task->x, course->driver->best, bytes);
+    kr_context *context = course->krylov->device->context;
+    kr_status failure = set_failure_aside(context);
+    if (course->best == BEST_IS_SAVED)
+        krylov_copy(course->krylov, course->driver->best, course->task->x);
+    restore_failure(context, failure);
     course->task->x_is_zero = course->best == BEST_IS_ZERO;
 }
 

@@ -316,12 +316,25 @@ static bool give_way(struct engine *engine, kr_status status, int iterations)
     return false;
 }
 
-static kr_status follow_plan(struct engine *engine, struct task *task)
+static enum singularity sign_of_singularity(const struct engine *engine, const struct task *task)
+{
+    const struct krylov *k = engine->driver.krylov;
+    if (!engine->system.nullspace && system_annihilates_constants(&engine->system, k->x, k->r))
+        return CONSTANT_NULL_VECTOR;
+    return task->x_exploded ? HUGE_SOLUTION : NO_SIGN;
+}
+
+/* No stronger preconditioner makes up for a null space that was not declared. */
+static kr_status follow_plan(struct engine *engine, struct task *task, enum singularity *sign)
 {
     for (;;) {
         int before = task->iterations;
         kr_status status = run_attempt(engine, task);
-        if (!all_well(context_of(engine)) || !is_worth_another_attempt(status))
+        if (status == KR_OK || status == KR_STOPPED)
+            return status;
+        *sign = sign_of_singularity(engine, task);
+        if (!all_well(context_of(engine)) || !is_worth_another_attempt(status) ||
+            *sign == CONSTANT_NULL_VECTOR)
             return status;
         end_phase(engine, PHASE_SOLVE);
         double started = MPI_Wtime();
@@ -333,15 +346,14 @@ static kr_status follow_plan(struct engine *engine, struct task *task)
     }
 }
 
-/* This runs after a failure too, so that x is finite. */
 static void write_zeros(const struct scaling *scaling, scalar *x)
 {
-    if (x && scaling->rows > 0)
-        scaling->device->backend->set_bytes(scaling->device, x, 0,
-                                            (size_t)scaling->rows * kr_type_size(scaling->type));
+    kr_status failure = set_failure_aside(scaling->device->context);
+    device_set_bytes(scaling->device, x, 0, scaling->rows, kr_type_size(scaling->type));
+    restore_failure(scaling->device->context, failure);
 }
 
-kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, bool *x_exploded)
+kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, enum singularity *sign)
 {
     kr_context *context = context_of(engine);
     const struct cost *cost = engine->cost;
@@ -352,11 +364,10 @@ kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, bool *
     bool has_work = task_begin(&task, &engine->system, b, x);
     bool accepted = !failed(context);
     if (has_work)
-        status = follow_plan(engine, &task);
+        status = follow_plan(engine, &task, sign);
     if (accepted && task.x_is_zero)
         write_zeros(&engine->system.scaling, x);
     end_phase(engine, PHASE_SOLVE);
-    *x_exploded = task.x_exploded;
     return (kr_result){.status = all_well(context) ? status : context->failure.status,
                        .iterations = task.iterations,
                        .residual = task.best.residual.plain,

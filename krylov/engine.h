@@ -5,6 +5,7 @@
 
 #include "krylov/driver.h"
 #include "krylov/policy.h"
+#include "krylov/verdict.h"
 
 enum phase { PHASE_ANALYSIS, PHASE_PRECONDITIONER, PHASE_WORKSPACE, PHASE_SOLVE, PHASE_COUNT };
 
@@ -41,8 +42,8 @@ struct engine {
  * refresh=always. Collective; returns whether no rank has failed. */
 bool engine_prepare(struct engine *engine, bool refresh);
 
-/* Collective. *x_exploded says whether an iterate grew so large as to suggest a singular matrix. */
-kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, bool *x_exploded);
+/* Collective. *sign helps to explain a solve that has not converged. */
+kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, enum singularity *sign);
 
 void engine_destroy(struct engine *engine);
 

@@ -15,11 +15,15 @@ static struct nullspace empty_nullspace(struct device *device, kr_type type, int
         .coefficients = device_allocate(device, MOST_NULL_VECTORS, sizeof(struct number))};
 }
 
+struct null_basis basis_of_constants(const kr_layout *rows)
+{
+    return (struct null_basis){1, .constant = 1 / sqrt((double)larger(1, rows->global_size))};
+}
+
 struct nullspace nullspace_of_constants(struct device *device, kr_type type, const kr_layout *rows)
 {
     struct nullspace nullspace = empty_nullspace(device, type, rows->local_size);
-    nullspace.basis =
-        (struct null_basis){1, .constant = 1 / sqrt((double)larger(1, rows->global_size))};
+    nullspace.basis = basis_of_constants(rows);
     return nullspace;
 }
 
@@ -86,10 +90,4 @@ void nullspace_add_removed(const struct nullspace *nullspace, struct number *tot
                     sizeof *removed);
     for (int j = 0; j < nullspace->basis.count; j++)
         total[j] = (struct number){total[j].re + removed[j].re, total[j].im + removed[j].im};
-}
-
-void nullspace_vector(const struct nullspace *nullspace, int j, scalar *z)
-{
-    run(null_vector, nullspace->device, nullspace->type, over(nullspace->rows), nullspace->basis, j,
-        z);
 }

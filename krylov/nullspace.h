@@ -13,6 +13,8 @@ struct nullspace {
     struct number *coefficients; /* of the part that the last projection removed */
 };
 
+struct null_basis basis_of_constants(const kr_layout *rows);
+
 /* The constants, or the span of checked vectors. Collective; to be destroyed after a failure too.
  */
 struct nullspace nullspace_of_constants(struct device *device, kr_type type, const kr_layout *rows);
@@ -24,8 +26,5 @@ void nullspace_project(const struct nullspace *nullspace, const scalar *x, scala
 
 /* Adds the last projection's coefficients to `total`, on the host. */
 void nullspace_add_removed(const struct nullspace *nullspace, struct number *total);
-
-/* z = basis vector j. */
-void nullspace_vector(const struct nullspace *nullspace, int j, scalar *z);
 
 #endif

@@ -29,6 +29,7 @@ struct null_remove {
 };
 TYPED_KERNEL(null_remove);
 
+/* z = basis vector j */
 struct null_vector {
     struct null_basis basis;
     int j;

@@ -4,7 +4,6 @@
 #include "base/types.h"
 #include "krylov/engine.h"
 #include "krylov/report.h"
-#include "krylov/verdict.h"
 
 #include <stdlib.h>
 
@@ -121,6 +120,11 @@ static bool check_operands(const kr_solver *solver, kr_operation op, kr_array b,
     return !failed(context);
 }
 
+static kr_result no_result(const kr_context *context)
+{
+    return (kr_result){context->failure.status, .method = "", .prec = "", .tried = ""};
+}
+
 static void conjugate_vector(const struct request *request, scalar *x)
 {
     run(conjugate_values, request->device, request->system.type,
@@ -128,28 +132,27 @@ static void conjugate_vector(const struct request *request, scalar *x)
 }
 
 /* The transposed system is the conjugate of the adjoint one. */
-static kr_result solve_conjugated(kr_solver *solver, const scalar *b, scalar *x, bool *x_exploded)
+static kr_result solve_conjugated(kr_solver *solver, const scalar *b, scalar *x,
+                                  enum singularity *sign)
 {
     const struct request *request = &solver->request;
     if (!solver->conjugate_b)
         solver->conjugate_b = system_vectors(&solver->adjoint.system, 1);
+    if (!all_well(request->context))
+        return no_result(request->context);
     device_copy(request->device, solver->conjugate_b, b, request->system.rows->local_size,
                 kr_type_size(request->system.type));
     conjugate_vector(request, solver->conjugate_b);
-    if (request->settings.guess_given)
-        conjugate_vector(request, x);
-    kr_result result = engine_solve(&solver->adjoint, solver->conjugate_b, x, x_exploded);
     conjugate_vector(request, x);
+    kr_result result = engine_solve(&solver->adjoint, solver->conjugate_b, x, sign);
+    kr_status failure = set_failure_aside(request->context);
+    conjugate_vector(request, x);
+    restore_failure(request->context, failure);
     return result;
 }
 
-static kr_result no_result(const kr_context *context)
-{
-    return (kr_result){context->failure.status, .method = "", .prec = "", .tried = ""};
-}
-
 static kr_result solve_column(kr_solver *solver, kr_operation op, kr_array b, kr_array x,
-                              bool *x_exploded)
+                              enum singularity *sign)
 {
     const struct request *request = &solver->request;
     struct engine *engine = op == KR_PLAIN ? &solver->plain : &solver->adjoint;
@@ -159,8 +162,8 @@ static kr_result solve_column(kr_solver *solver, kr_operation op, kr_array b, kr
     struct staged xs =
         stage(request->device, x, request->settings.guess_given ? READ | WRITE : WRITE);
     kr_result result = op == KR_TRANSPOSE && is_complex_type(b.type)
-                           ? solve_conjugated(solver, bs.vectors.data, xs.vectors.data, x_exploded)
-                           : engine_solve(engine, bs.vectors.data, xs.vectors.data, x_exploded);
+                           ? solve_conjugated(solver, bs.vectors.data, xs.vectors.data, sign)
+                           : engine_solve(engine, bs.vectors.data, xs.vectors.data, sign);
     unstage(&xs);
     unstage(&bs);
     return result;
@@ -172,14 +175,12 @@ static void solve_columns(kr_solver *solver, kr_operation op, kr_array b, kr_arr
     kr_context *context = solver->request.context;
     struct failure first_miss = {KR_OK};
     for (int64_t j = 0; j < b.columns; j++) {
-        bool x_exploded = false;
-        kr_result result =
-            solve_column(solver, op, array_column(b, j), array_column(x, j), &x_exploded);
+        enum singularity sign = NO_SIGN;
+        kr_result result = solve_column(solver, op, array_column(b, j), array_column(x, j), &sign);
         if (results)
             results[j] = result;
         if (result.status > KR_OK && first_miss.status == KR_OK)
-            first_miss =
-                explain_result(&solver->request, &result, x_exploded, b.columns > 1 ? j + 1 : 0);
+            first_miss = explain_result(&solver->request, &result, sign, b.columns > 1 ? j + 1 : 0);
     }
     if (all_well(context))
         context->failure = first_miss;

@@ -86,6 +86,24 @@ void system_scale(struct system *system, bool prefers_old_scale)
     system->A = &system->stored.base;
 }
 
+/* |A v| for a unit vector v of a basis, with A's rows at unit size. */
+static double image_of(const struct system *system, struct null_basis basis, int j, scalar *v,
+                       scalar *image)
+{
+    const struct scaling *scaling = &system->scaling;
+    run(null_vector, scaling->device, scaling->type, over(scaling->rows), basis, j, v);
+    apply(system->A, v, image);
+    return measure(scaling, image, 1).weighted;
+}
+
+bool system_annihilates_constants(const struct system *system, scalar *room, scalar *more_room)
+{
+    const double rounding_errors = 32;
+    struct null_basis constants = basis_of_constants(system->request->system.rows);
+    return islessequal(image_of(system, constants, 0, room, more_room),
+                       rounding_errors * type_epsilon(system->scaling.type));
+}
+
 void system_check_nullspace(const struct system *system)
 {
     const struct scaling *scaling = &system->scaling;
@@ -94,9 +112,7 @@ void system_check_nullspace(const struct system *system)
         return;
     scalar *vector = system_vectors(system, 1);
     for (int j = 0; j < system->nullspace->basis.count && all_well(context); j++) {
-        nullspace_vector(system->nullspace, j, vector);
-        apply(system->A, vector, system->projected_b);
-        double left = measure(scaling, system->projected_b, 1).weighted;
+        double left = image_of(system, system->nullspace->basis, j, vector, system->projected_b);
         if (!islessequal(left, sqrt(type_epsilon(scaling->type))))
             set_error(context, KR_ERROR_ARGUMENT,
                       "vector %d of the declared null space is not a null vector of the matrix%s: "

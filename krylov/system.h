@@ -29,6 +29,9 @@ void system_scale(struct system *system, bool prefers_old_scale);
 /* Refuses a declared null space that A does not have. */
 void system_check_nullspace(const struct system *system);
 
+/* Whether the constant vector is in A's null space, up to rounding. Needs two vectors. */
+bool system_annihilates_constants(const struct system *system, scalar *room, scalar *more_room);
+
 /* r = b - A x, with no scale or projection. */
 void system_residual(const struct system *system, const scalar *b, const scalar *x, scalar *r);
 

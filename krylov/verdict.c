@@ -24,22 +24,27 @@ static const char *advice_for(kr_status status)
     }
 }
 
-static const char *word_on_singularity(const struct request *request, kr_status status,
-                                       bool x_exploded)
+static void append_advice(char *message, kr_status status, enum singularity sign)
 {
-    if (status == KR_NOT_HERMITIAN || status == KR_STOPPED || status == KR_PRECISION_LIMIT)
-        return "";
-    if (request->nullspace.basis.count > 0)
-        return x_exploded ? " x grew huge, so the null space may be larger than declared." : "";
-    if (x_exploded)
-        return " x grew huge, so the matrix may be singular: declare its null space, with "
-               "nullspace=constant for a pure Neumann problem.";
-    return " If the matrix is singular, declare its null space, with nullspace=constant for a pure "
-           "Neumann problem.";
+    if (sign == CONSTANT_NULL_VECTOR && status != KR_NOT_HERMITIAN) {
+        append_text(message, MESSAGE_SIZE,
+                    "%sThe matrix is singular: the constants are in its null space, "
+                    "as in a pure Neumann problem, and b may be outside its range. Give "
+                    "nullspace=constant.",
+                    status == KR_ITERATION_LIMIT ? "A larger maxit may not help. " : "");
+        return;
+    }
+    append_text(message, MESSAGE_SIZE, "%s.", advice_for(status));
+    bool unexplained = status >= KR_STAGNATED && status <= KR_INDEFINITE;
+    if (sign == HUGE_SOLUTION && status != KR_NOT_HERMITIAN)
+        append_text(message, MESSAGE_SIZE,
+                    " x grew huge, so the matrix may have a null space that was not declared.");
+    else if (unexplained)
+        append_text(message, MESSAGE_SIZE, " If the matrix is singular, declare its null space.");
 }
 
 struct failure explain_result(const struct request *request, const kr_result *result,
-                              bool x_exploded, int64_t column)
+                              enum singularity sign, int64_t column)
 {
     const struct solver_settings *settings = &request->settings;
     bool backward = settings->criterion == ON_BACKWARD_ERROR;
@@ -55,8 +60,7 @@ struct failure explain_result(const struct request *request, const kr_result *re
                 backward ? result->backward_error
                          : fmax(result->residual, result->weighted_residual),
                 settings->rtol, settings->criterion == ON_FIRST_RESIDUAL ? " times the first" : "");
-    append_text(message, MESSAGE_SIZE, "%s.%s", advice_for(result->status),
-                word_on_singularity(request, result->status, x_exploded));
+    append_advice(message, result->status, sign);
     if (settings->refresh_is_manual && result->status != KR_STOPPED)
         append_text(message, MESSAGE_SIZE,
                     " After new values, kr_solver_refresh renews the preconditioner.");

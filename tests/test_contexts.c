@@ -93,6 +93,15 @@ static void solves_on_sub_communicators(void **state)
     struct job job = job_number(f, f->rank, half);
     run_job(&job);
     assert_done(job);
+    kr_context *context = NULL;
+    assert_int_equal(kr_context_create(MPI_COMM_NULL, NULL, &context), KR_ERROR_MPI);
+    if (f->ranks == 2) {
+        MPI_Comm between = MPI_COMM_NULL;
+        MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - f->rank, 0, &between);
+        assert_int_equal(kr_context_create(between, NULL, &context), KR_ERROR_MPI);
+        MPI_Comm_free(&between);
+    }
+    assert_non_null(strstr(kr_error(context), "intracommunicator"));
     MPI_Comm_free(&half);
 }
 

@@ -230,6 +230,10 @@ static void solves_with_the_transpose(void **state)
             expect_solved(op_a, type, b, outcome);
             reference_destroy(&op_a);
         }
+        reference_set(b, 0, 0, NAN);
+        struct outcome refused = solve_by(f, solver, type, KR_TRANSPOSE, b, &guess);
+        assert_at_most(reference_distance(refused.x, guess), 0);
+        expect_unsolved(refused, KR_ERROR_ARGUMENT, "b is NaN or infinite in row 1");
         kr_solver_destroy(solver);
         kr_matrix_destroy(matrix);
         destroy_all(&a, &b, &guess);
@@ -431,7 +435,8 @@ static void points_at_an_undeclared_null_space(void **state)
         set_case(options);
         struct outcome outcome = solve_once(f, a, KR_DOUBLE, source, NULL, options);
         assert_true(outcome.status > KR_OK);
-        expect_unsolved(outcome, outcome.status, "nullspace=constant");
+        assert_string_equal(expect_unsolved(outcome, outcome.status, "nullspace=constant").tried,
+                            "");
     }
     destroy_all(&a, &source);
 }

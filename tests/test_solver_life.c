@@ -212,8 +212,8 @@ static void goes_back_to_double_precision(void **state)
     ruined.apply = apply_ruined;
     engine.built->kind = &ruined;
     engine.built->narrowed = true;
-    bool exploded = false;
-    kr_result result = engine_solve(&engine, loaded.b.data, loaded.x.data, &exploded);
+    enum singularity sign = NO_SIGN;
+    kr_result result = engine_solve(&engine, loaded.b.data, loaded.x.data, &sign);
     assert_ok(f, end_call(f->context));
     assert_int_equal(result.status, KR_OK);
     assert_string_equal(result.tried,

@@ -246,6 +246,14 @@ static void runs_give_the_same_factors(void **state)
     CHECK_RECIPES(state, recipes, true);
 }
 
+static void polling_gives_the_same_factors(void **state)
+{
+    static const struct recipe recipes[] = {
+        {"prec=ilu prec.schedule=polling"},
+        {"prec=ic prec.schedule=polling prec.block=3", .cholesky = true, .block = 3}};
+    CHECK_RECIPES(state, recipes, true);
+}
+
 static void colours_blocks_and_iterations(void **state)
 {
     static const struct recipe recipes[] = {
@@ -338,6 +346,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(ilu_is_the_textbook_one),
                                        ON_BOTH_BACKENDS(ic_is_the_textbook_one),
                                        ON_CPU(runs_give_the_same_factors),
+                                       ON_GPU(polling_gives_the_same_factors),
                                        ON_BOTH_BACKENDS(colours_blocks_and_iterations),
                                        ON_BOTH_BACKENDS(factors_take_every_format),
                                        ON_BOTH_BACKENDS(survives_too_many_colours),

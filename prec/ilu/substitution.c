@@ -2,6 +2,7 @@
  * each colour and triangle, and Jacobi iterations a few with the whole triangle; the factors are
  * then ordinary blocks, and move as few bytes as their format allows. */
 #include "prec/ilu/substitution.h"
+#include "base/operator.h"
 #include "prec/blocks.h"
 
 #include "base/context.h"
@@ -58,12 +59,16 @@ static void cut_colours(struct substitution *self, const struct colours *colours
     }
 }
 
-static void analyze_sweeps(struct substitution *self, const struct format *format, int schedule)
+static void analyze_sweeps(struct substitution *self, const struct format *format, int schedule,
+                           int block)
 {
     for (int upper = 0; upper < 2; upper++)
-        self->sweep[upper] = format->analyze(
-            self->pattern, self->type,
-            (struct triangle_choice){.upper = upper, .unit = true, .schedule = schedule});
+        self->sweep[upper] = format->analyze(self->pattern, self->type,
+                                             (struct triangle_choice){.upper = upper,
+                                                                      .unit = true,
+                                                                      .schedule = schedule,
+                                                                      .block = block,
+                                                                      .after = self->sweep[0]});
 }
 
 static bool suits_colours(const struct substitution *self, const struct colours *colours,
@@ -94,7 +99,7 @@ struct substitution *substitution_create(struct pattern *pattern, kr_type type, 
         analyze_sweeps(self,
                        settings->format == AUTOMATIC ? format
                                                      : format_at(device->context, settings->format),
-                       settings->schedule);
+                       settings->schedule, structure->block);
     if (!failed(device->context))
         return self;
     substitution_destroy(self);
@@ -177,10 +182,9 @@ static void iterate(const struct substitution *self, const struct portion *trian
 
 void substitution_solve(struct substitution *self, scalar *x)
 {
-    if (!self)
-        return;
-    for (int i = 0; i < 2; i++)
-        sweep_solve(self->sweep[i], kr_real(1), x, x);
+    if (self->sweep[0])
+        sweep_solve_pair(self->sweep[0], self->sweep[1],
+                         &(struct right_sides){kr_real(1), one_vector(x), one_vector(x), 1});
     for (int i = 0; i < self->portions; i++) {
         if (self->iterations > 0)
             iterate(self, &self->portion[i], x);

@@ -9,7 +9,7 @@
 struct substitution;
 
 /* For factors on this pattern or, if `transposed`, for their transpose. NULL after a failure, which
- * the calls below ignore. `format` is the matrix's own. */
+ * substitution_load ignores. `format` is the matrix's own. */
 struct substitution *substitution_create(struct pattern *pattern, kr_type type, bool transposed,
                                          const struct structure *structure,
                                          const struct ilu_settings *settings,

@@ -12,15 +12,14 @@ enum {
 };
 
 /* Below 2, so that a sweep converges for any definite matrix, with no estimate of an eigenvalue.
- * Only a scalar problem's finest level comes near the bound that the 1-norm gives. Convection puts
- * the eigenvalues of coarse levels far from the real axis, where they need more room. */
+ * Only a scalar problem's finest level comes near the bound that the 1-norm gives. */
 static double sweep_damping(const struct level *level)
 {
-    bool is_plain = level->depth == 0 && level->node_size == 1;
-    if (!level->recipe->input.hermitian)
-        return is_plain ? 1.7 : 1.4;
-    return is_plain ? 1.75 : 1.9;
+    return level->depth == 0 && level->node_size == 1 ? 1.75 : 1.9;
 }
+
+/* Pure upwinding then gets a Jacobi weight of about a half, which smooths it best. */
+static const double SKEW_WEIGHT = 0.75;
 
 static scalar *new_vector(const struct level *level, int64_t length)
 {
@@ -125,11 +124,11 @@ static void enter_own_frame(struct level *level, struct level_values values)
     scalar *root = level->x[0];
     int64_t *slot = findings_create(device, 1);
     run(take_diagonal_roots, device, recipe->type, over(pattern->rows.count), pattern->rows,
-        values.entries, root, level->left, slot);
+        values.entries, root, slot);
     level_extend(level, root);
     run(damp_roots, device, recipe->type, over_pattern(pattern), pattern->rows, values.entries,
-        root, sweep_damping(level), level->left, level->right, values.modes, recipe->modes,
-        level->pitch);
+        root, sweep_damping(level), recipe->input.hermitian ? 0 : SKEW_WEIGHT, level->left,
+        level->right, values.modes, recipe->modes, level->pitch);
     level_extend(level, level->right);
     run(scale_both_sides, device, recipe->type, over_pattern(pattern), pattern->rows, level->left,
         level->right, values.entries);

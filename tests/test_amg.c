@@ -213,6 +213,30 @@ static void solves_with_penalty_and_identity_rows(void **state)
     reference_destroy(&a);
 }
 
+/* Upwind convection, a hundred times the diffusion, across the grid and round in a circle. */
+static void copes_with_strong_convection(void **state)
+{
+    const struct fixture *f = use(state);
+    for (int circling = 0; circling < 2; circling++) {
+        struct reference a = reference_create(ROWS, ROWS);
+        for (int i = 0; i < ROWS; i++) {
+            int cell[] = {i % SIDE, i / SIDE};
+            double wind[] = {circling ? 200.0 * cell[1] / SIDE - 100 : 80,
+                             circling ? 100 - 200.0 * cell[0] / SIDE : 60};
+            for (int face = 0; face < 4; face++) {
+                int axis = face / 2;
+                int step = face % 2 ? 1 : -1;
+                double weight = 1 + fmax(0, -step * wind[axis]);
+                reference_set(a, i, i, reference_at(a, i, i) + weight);
+                if (cell[axis] + step >= 0 && cell[axis] + step < SIDE)
+                    reference_set(a, i, i + step * (axis ? SIDE : 1), -weight);
+            }
+        }
+        assert_at_most(iterations_for(f, a, NULL, "method=bicgstab"), 20);
+        reference_destroy(&a);
+    }
+}
+
 /* D A D has the near-null vector 1 / D, here with random signs. */
 static void follows_a_given_near_null_vector(void **state)
 {
@@ -328,6 +352,7 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(rigid_body_modes_speed_up_elasticity),
         ON_BOTH_BACKENDS(solves_singular_and_negative_problems),
         ON_BOTH_BACKENDS(solves_with_penalty_and_identity_rows),
+        ON_BOTH_BACKENDS(copes_with_strong_convection),
         ON_BOTH_BACKENDS(follows_a_given_near_null_vector),
         ON_BOTH_BACKENDS(solves_what_cannot_be_coarsened),
         ON_BOTH_BACKENDS(a_refresh_takes_the_new_values),

@@ -124,11 +124,9 @@ static void describe(const struct linear_operator *base, FILE *report, int inden
             recipe->coarse_sweeps, recipe->modes, recipe->strength);
     fprintf(report, "%*slevel %12s %14s %6s  format\n", indent, "", "rows", "entries", "ranks");
     for (const struct level *level = amg->finest; level; level = level->next) {
-        int64_t rows = level->rows->global_size;
-        int64_t own = level->matrix ? level->matrix->nonzeros : rows * rows;
-        entries += own;
+        entries += level->entries;
         fprintf(report, "%*s%5d %12" PRId64 " %14" PRId64 " %6" PRId64 "  %s\n", indent, "",
-                level->depth, rows, own,
+                level->depth, level->rows->global_size, level->entries,
                 divide_up(level->rows->context->ranks, level->ranks_in_group),
                 level->matrix ? level->matrix->local->format->name : "dense inverse");
     }

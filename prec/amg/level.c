@@ -19,7 +19,7 @@ static double sweep_damping(const struct level *level)
 }
 
 /* Pure upwinding then gets a Jacobi weight of about a half, which smooths it best. */
-static const double SKEW_WEIGHT = 0.75;
+static const double SKEW_WEIGHT = 0.6;
 
 static scalar *new_vector(const struct level *level, int64_t length)
 {
@@ -48,6 +48,10 @@ struct level *level_create(const struct recipe *recipe, kr_layout *rows, struct 
                             .node_size = node_size,
                             .shape = local_rows_share(device, shape),
                             .pitch = rows->local_size + shape.ghosts};
+    level->entries = shape.pattern->entries;
+    reduce_integers(context, &level->entries, 1, MPI_SUM);
+    bool is_cheap = level->entries * CHEAP_LEVEL <= recipe->input.matrix->nonzeros;
+    level->sweeps = is_cheap ? recipe->coarse_sweeps : recipe->sweeps;
     if (context->ranks > 1)
         level->halo =
             halo_create(rows, device, recipe->type,
@@ -150,11 +154,7 @@ static void update_smoother(struct level *level, scalar *entries)
         run(subtract_identity, recipe->device, recipe->type, over(pattern->rows.count),
             pattern->rows, entries);
     level_store(level, &level->matrix, level->rows, level->rows, level->shape, entries);
-    if (!level->matrix)
-        return;
-    bool is_cheap = level->matrix->nonzeros * CHEAP_LEVEL <= recipe->input.matrix->nonzeros;
-    level->sweeps = is_cheap ? recipe->coarse_sweeps : recipe->sweeps;
-    if (!has_own_smoother(recipe))
+    if (!has_own_smoother(recipe) || !level->matrix)
         return;
     struct prec_input input = {.matrix = level->matrix,
                                .scale = 1,

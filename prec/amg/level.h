@@ -51,6 +51,7 @@ struct level {
     int ranks_in_group; /* of which only the first has rows */
     int node_size, sweeps;
     struct local_rows shape; /* of A */
+    int64_t entries;         /* over all ranks */
     int64_t pitch;           /* own rows and ghosts */
     struct halo *halo;       /* for the set-up; NULL on one rank */
     scalar *left, *right;

@@ -94,10 +94,10 @@ static void measure(struct series series[OPERATIONS][PHASES], const char *source
 int main(int argc, char **argv)
 {
     gpu_start(argc, argv,
-              "diffusion7:32 diffusion7:128 poisson5:2048 poisson27:24 poisson27:64 mesh:24 "
-              "mesh:100 elasticity:12 elasticity:24 powerlaw:24 powerlaw:48");
-    struct series series[OPERATIONS][PHASES] = {{{"sum", 1.5}, {"sum, new values", 1.5}},
-                                                {{"product", 1.5}, {"product, new values", 1.5}}};
+              "diffusion7:32 diffusion7:128 poisson27:24 poisson27:64 mesh:24 mesh:80 "
+              "elasticity:20 powerlaw:24 powerlaw:40");
+    struct series series[OPERATIONS][PHASES] = {{{"sum", 1.5}, {"sum again", 1.5}},
+                                                {{"product", 1.5}, {"product again", 1.5}}};
     for (char **source = bench.problems; *source; source++)
         measure(series, *source);
     for (int i = 0; i < OPERATIONS * PHASES; i++)

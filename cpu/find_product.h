@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    SORT_LANES = 16,
+    VECTOR_COLUMNS = VECTOR_BYTES / sizeof(int32_t),
     MOST_RANKED = 128, /* the longest row that is sorted by counting smaller keys */
     DIGIT_BITS = 8
 };
@@ -17,70 +17,92 @@ struct part_columns {
 };
 
 /* Runs on many threads, and so leaves it to the caller to report a failure. */
-static bool make_room(struct device *device, struct part_columns *part, int64_t needed)
+BODY bool make_room(struct device *device, struct part_columns *part, int64_t needed)
 {
     int64_t room = larger(needed, 2 * part->room);
-    int32_t *column =
-        device->backend->allocate(device, (size_t)(room + SORT_LANES) * sizeof *column);
+    int32_t *column = NULL;
+#pragma omp critical(krait_product_memory)
+    column = device->backend->allocate(device, (size_t)(room + VECTOR_COLUMNS) * sizeof *column);
     if (column && part->count > 0)
         memcpy(column, part->column, (size_t)part->count * sizeof *column);
+#pragma omp critical(krait_product_memory)
     device_release(device, part->column);
     part->column = column;
     part->room = room;
     return column != NULL;
 }
 
-/* Lists the columns of each row, and writes its length. Returns false if memory ran out. */
-static bool list_columns(const struct sparse_product *product, int64_t first, int64_t end,
-                         int32_t *restrict last_row, int64_t *restrict length,
+/* Appends the columns of B from `from` up to `to`. Returns false if memory ran out. */
+BODY bool append_columns(const struct pattern *b, int64_t from, int64_t to,
                          struct part_columns *part)
 {
-    const struct rows a = product->a->rows;
-    const struct rows b = product->b->rows;
-    int64_t entries = a.start[end] - a.start[first];
-    int64_t likely = 2 * entries + smaller(entries, end - first) * mean_length(product->b);
-    if (!make_room(product->a->device, part, likely))
+    if (part->count + to - from > part->room &&
+        !make_room(b->device, part, part->count + to - from))
         return false;
+    int32_t *end = part->column + part->count;
+    if (to - from <= VECTOR_COLUMNS && from + VECTOR_COLUMNS <= b->entries)
+        memcpy(end, b->rows.column + from, VECTOR_BYTES);
+    else
+        memcpy(end, b->rows.column + from, (size_t)(to - from) * sizeof *end);
+    part->count += to - from;
+    return true;
+}
+
+/* Keeps those columns from `first` on that the row has not had. */
+BODY void drop_repeats(struct part_columns *part, int64_t first, int32_t mark,
+                       int32_t *restrict last_row)
+{
     int32_t *restrict list = part->column;
-    int64_t room = part->room;
-    int64_t count = 0;
-    for (int64_t row = first; row < end; row++) {
-        int32_t mark = (int32_t)row + 1;
-        int64_t before = count;
-        for (int64_t k = a.start[row], a_end = a.start[row + 1]; k < a_end; k++) {
-            int64_t j = b.start[a.column[k]];
-            int64_t b_end = b.start[a.column[k] + 1];
-            if (count + b_end - j > room) {
-                part->count = count;
-                if (!make_room(product->a->device, part, count + b_end - j))
-                    return false;
-                list = part->column;
-                room = part->room;
-            }
-            for (; j < b_end; j++) {
-                int32_t column = b.column[j];
-                list[count] = column;
-                count += last_row[column] != mark;
-                last_row[column] = mark;
-            }
-        }
-        length[row] = count - before;
+    int64_t kept = first;
+    for (int64_t j = first, end = part->count; j < end; j++) {
+        int32_t column = list[j];
+        list[kept] = column;
+        kept += last_row[column] != mark;
+        last_row[column] = mark;
     }
-    memset(list + count, 0, SORT_LANES * sizeof *list);
+    part->count = kept;
+}
+
+/* Lists the columns of each row, and writes its length. Returns false if memory ran out. */
+FOR_EVERY_SIMD_WIDTH static bool list_columns(const struct sparse_product *product, int64_t first,
+                                              int64_t end, int32_t *last_row, int64_t *length,
+                                              struct part_columns *result)
+{
+    const struct rows a = product->a->rows;
+    const struct pattern b = *product->b;
+    int64_t entries = a.start[end] - a.start[first];
+    int64_t likely = 2 * entries + smaller(entries, end - first) * mean_length(&b);
+    struct part_columns part = {0};
+    if (!make_room(b.device, &part, likely))
+        return false;
+    for (int64_t row = first; row < end; row++) {
+        int64_t before = part.count;
+        for (int64_t k = a.start[row], row_end = a.start[row + 1]; k < row_end;) {
+            int64_t distinct = part.count;
+            for (; k < row_end && part.count - distinct < CACHED_TERMS; k++)
+                if (!append_columns(&b, b.rows.start[a.column[k]], b.rows.start[a.column[k] + 1],
+                                    &part))
+                    return false;
+            drop_repeats(&part, distinct, (int32_t)row + 1, last_row);
+        }
+        length[row] = part.count - before;
+    }
+    memset(part.column + part.count, 0, VECTOR_BYTES);
+    *result = part;
     return true;
 }
 
 /* Quadratic, but in whole vectors and without a branch on the keys, which must be distinct. */
 BODY void sort_by_rank(const int32_t *keys, int64_t count, int32_t *sorted)
 {
-    typedef int32_t lanes __attribute__((vector_size(SORT_LANES * sizeof(int32_t))));
-    for (int64_t first = 0; first < count; first += SORT_LANES) {
+    typedef int32_t lanes __attribute__((vector_size(VECTOR_BYTES)));
+    for (int64_t first = 0; first < count; first += VECTOR_COLUMNS) {
         lanes mine;
         lanes rank = {0};
         memcpy(&mine, keys + first, sizeof mine);
         for (int64_t j = 0; j < count; j++)
             rank -= (keys[j] - mine) >> 31;
-        for (int64_t lane = 0; lane < smaller(SORT_LANES, count - first); lane++)
+        for (int64_t lane = 0; lane < smaller(VECTOR_COLUMNS, count - first); lane++)
             sorted[rank[lane]] = keys[first + lane];
     }
 }
@@ -156,11 +178,11 @@ void LAUNCHER(find_product)(struct device *device, struct launch launch, const v
     product->result = pattern_create(device, a.count, product->b->rows.columns, start,
                                      device_scan(device, start, a.count));
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int part = 0; part < parts; part++) {
+    for (int part = 0; part < parts; part++)
         if (product->result)
             sort_rows(product->result->rows, part_of_rows(a, part, parts),
                       part_of_rows(a, part + 1, parts), lists[part].column);
+    for (int part = 0; part < parts; part++)
         device_release(device, lists[part].column);
-    }
     free(lists);
 }

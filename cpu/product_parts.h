@@ -9,7 +9,9 @@
 #include <omp.h>
 #include <stdlib.h>
 
-enum { PARTS_PER_THREAD = 4 };
+/* A loop over a short row of B ends in a mispredicted branch. So both phases first copy the rows
+ * end to end in whole vectors, reading past them where B goes on, and then take one long loop. */
+enum { PARTS_PER_THREAD = 4, VECTOR_BYTES = 64, CACHED_TERMS = 512 };
 
 static inline int64_t mean_length(const struct pattern *pattern)
 {

@@ -8,6 +8,9 @@
 
 enum { HASH_WARPS = 4, SMALL_TABLE = 512, LARGE_TABLE = 2048, BITMAP_BLOCK = 1024, EMPTY = -1 };
 
+/* With more entries of A, one warp would keep the others waiting. */
+enum { WIDEST_HASHED = 1024 };
+
 enum tier { SMALL_HASH, LARGE_HASH, BITMAP, TIERS };
 
 struct tally {
@@ -93,11 +96,6 @@ static __global__ __launch_bounds__(MERGE_BLOCK) void fill_merged(const struct o
 
 /* ---- Hash tables ---- */
 
-BODY int32_t column_of(const struct operands &m, struct term term)
-{
-    return term.exists ? m.b.column[term.entry] : EMPTY;
-}
-
 /* Returns whether the column is new. */
 template <int SLOTS> BODY bool insert(int32_t *table, int32_t column)
 {
@@ -118,13 +116,14 @@ BODY int hash_row(const struct operands &m, int32_t row, int32_t *list, int room
 {
     __shared__ int4 tables[HASH_WARPS][SLOTS / 4];
     __shared__ int64_t shifts[HASH_WARPS][WARP];
-    int warp = threadIdx.x / WARP;
+    int warp = warp_in_block();
     __syncwarp();
     for (int i = lane_in_warp(); i < SLOTS / 4; i += WARP)
         tables[warp][i] = {EMPTY, EMPTY, EMPTY, EMPTY};
     int count = 0;
-    auto add = [&](int32_t column) {
-        bool is_new = column != EMPTY && insert<SLOTS>((int32_t *)tables[warp], column);
+    auto load = [&](struct term term) { return m.b.column[term.entry]; };
+    auto add = [&](struct term term, int32_t column) {
+        bool is_new = term.exists && insert<SLOTS>((int32_t *)tables[warp], column);
         unsigned new_lanes = __ballot_sync(ALL_LANES, is_new);
         int place = count + lanes_before(new_lanes);
         if (is_new && place < room)
@@ -135,8 +134,7 @@ BODY int hash_row(const struct operands &m, int32_t row, int32_t *list, int room
     int64_t end = m.a.start[row + 1];
     for (int64_t k = m.a.start[row]; k < end && count <= SLOTS / 2; k += WARP) {
         struct group group(m, k + lane_in_warp(), end, {}, SLOTS / 2 + 1, shifts[warp]);
-        group.for_batches(
-            0, 1, [&](struct term term) { return column_of(m, term); }, add);
+        group.for_batches<BATCHES>(0, 1, load, add);
     }
     __syncwarp();
     return count;
@@ -190,12 +188,12 @@ static __global__ __launch_bounds__(HASH_WARPS *WARP) void hash_rows(const struc
     constexpr int SLOTS = TIER == SMALL_HASH ? SMALL_TABLE : LARGE_TABLE;
     may_start(nullptr);
     int64_t rows = rows_in_tier(s, TIER);
-    for (int64_t i = (int64_t)blockIdx.x * HASH_WARPS + threadIdx.x / WARP; i < rows;
+    for (int64_t i = (int64_t)blockIdx.x * HASH_WARPS + warp_in_block(); i < rows;
          i += gridDim.x * HASH_WARPS) {
         int32_t row = row_in_tier(s, TIER, i);
         int32_t *kept = s.kept + (int64_t)row * s.kept_each;
-        int length = row_length(s.m.a, row) > WIDE_ROW ? SLOTS
-                     : FILL                            ? (int)row_length(s.m.c, row)
+        int length = row_length(s.m.a, row) > WIDEST_HASHED ? SLOTS
+                     : FILL                                 ? (int)row_length(s.m.c, row)
                             : hash_row<SLOTS>(s.m, row, kept, s.kept_each);
         if (length > SLOTS / 2) {
             if (!FILL && lane_in_warp() == 0)
@@ -222,12 +220,13 @@ BODY bool mark_columns(const struct operands &m, int32_t row, struct window wind
 {
     constexpr int WARPS = BITMAP_BLOCK / WARP;
     __shared__ int64_t shifts[WARPS][WARP];
-    int warp = threadIdx.x / WARP;
+    int warp = warp_in_block();
     int64_t end = m.a.start[row + 1];
     /* With fewer groups than warps, several warps share the batches of each. */
     int ways = 1 << bits_below(smaller(WARPS, divide_up(end - m.a.start[row], WARP)));
-    auto mark = [&](int32_t column) {
-        if (column != EMPTY)
+    auto load = [&](struct term term) { return m.b.column[term.entry]; };
+    auto mark = [&](struct term term, int32_t column) {
+        if (term.exists)
             atomicOr(bitmap + (column - window.low) / WARP, 1U << column % WARP);
         return true;
     };
@@ -235,8 +234,7 @@ BODY bool mark_columns(const struct operands &m, int32_t row, struct window wind
     for (int64_t k = m.a.start[row] + warp % ways * WARP; k < end; k += ways * WARP) {
         struct group group(m, k + lane_in_warp(), end, window, window.high - window.low,
                            shifts[warp]);
-        group.for_batches(
-            warp / ways, WARPS / ways, [&](struct term term) { return column_of(m, term); }, mark);
+        group.for_batches<BATCHES>(warp / ways, WARPS / ways, load, mark);
         any |= group.terms > 0;
     }
     return __syncthreads_or(any);
@@ -315,18 +313,16 @@ static double mean_length(const struct pattern *pattern)
 
 /* A merge costs each head a step for every column of the result, which pays while the rows of B
  * are short. It keeps its places in B in 32 bits. */
-static void choose_merge(struct sparse_product *product)
+static int merge_width(const struct sparse_product *product)
 {
-    const double short_row = 8, few_terms = 128, headroom = 1.1;
-    const int most_heads = 64;
+    const double short_row = 8, few_terms = 64, headroom = 1.1;
+    const int widest = 64;
     double a = mean_length(product->a);
     double b = mean_length(product->b);
-    int heads = 1 << bits_below(larger(2, (int64_t)ceil(headroom * a)));
-    if (product->b->entries > UINT32_MAX || heads > most_heads ||
-        (b > short_row && a * b > few_terms))
-        return;
-    product->schedule.heads = min(heads, 8);
-    product->schedule.team = heads / product->schedule.heads;
+    bool pays = headroom * a <= widest && (b <= short_row || a * b <= few_terms);
+    if (!pays || product->b->entries > UINT32_MAX)
+        return 0;
+    return 1 << bits_below(larger(2, (int64_t)ceil(headroom * a)));
 }
 
 /* `rows` bounds the number of rows in each tier. */
@@ -355,7 +351,7 @@ static struct search begin_search(const struct sparse_product *product, int firs
     struct search s = {{product->a->rows, product->b->rows}};
     s.m.c.start = (int64_t *)device_allocate(device, rows + 1, sizeof(int64_t));
     s.tally = (struct tally *)device_zeros(device, 1, sizeof *s.tally);
-    bool merges = product->schedule.heads > 0;
+    bool merges = product->schedule.merge_width > 0;
     for (int tier = merges ? first : first + 1; tier < TIERS; tier++)
         s.rows[tier] = (int32_t *)device_allocate(device, rows, sizeof(int32_t));
     if (!merges) {
@@ -373,8 +369,9 @@ static void schedule_rows(struct sparse_product *product, struct search *s, stru
 {
     struct device *device = product->a->device;
     struct product_schedule *schedule = &product->schedule;
-    schedule->unmerged_rows = schedule->heads ? tally.rows[SMALL_HASH] : product->a->rows.count;
-    if (schedule->heads && schedule->unmerged_rows > 0) {
+    schedule->unmerged_rows =
+        schedule->merge_width ? tally.rows[SMALL_HASH] : product->a->rows.count;
+    if (schedule->merge_width && schedule->unmerged_rows > 0) {
         schedule->unmerged =
             (int32_t *)device_allocate(device, schedule->unmerged_rows, sizeof(int32_t));
         device_copy(device, schedule->unmerged, s->rows[SMALL_HASH], schedule->unmerged_rows,
@@ -395,14 +392,13 @@ void LAUNCHER(find_product)(struct device *device, struct launch, const void *ar
     const double fills_small_table = 48; /* with rows of B this long, most rows would */
     struct sparse_product *product = ((const struct find_product *)arguments)->product;
     int64_t rows = product->a->rows.count;
-    choose_merge(product);
-    int team = product->schedule.team;
-    int first = !team && mean_length(product->b) > fills_small_table ? LARGE_HASH : SMALL_HASH;
+    int width = product->schedule.merge_width = merge_width(product);
+    int first = width == 0 && mean_length(product->b) > fills_small_table ? LARGE_HASH : SMALL_HASH;
     struct search s = begin_search(product, first);
 
     int64_t in_tier[TIERS] = {first == SMALL_HASH ? rows : 0, rows, rows};
-    with_heads(product, [&](auto heads) {
-        launch_with(device, count_merged<heads()>, merge_blocks(product), MERGE_BLOCK, 0, s, team);
+    launch_merge(product, 0, [&](auto heads, struct merge_shape shape) {
+        launch_with(device, count_merged<heads()>, shape.blocks, MERGE_BLOCK, 0, s, shape.team);
     });
     run_tiers<false>(device, s, in_tier);
     int64_t entries = device_scan(device, s.m.c.start, rows);
@@ -413,10 +409,9 @@ void LAUNCHER(find_product)(struct device *device, struct launch, const void *ar
 
     if (product->result && entries > 0) {
         s.m.c = product->result->rows;
-        with_heads(product, [&](auto heads) {
-            int room = merged_output_room(product, sizeof(int32_t));
-            launch_with(device, fill_merged<heads()>, merge_blocks(product), MERGE_BLOCK,
-                        MERGE_BLOCK / WARP * room * sizeof(int32_t), s.m, team, room);
+        launch_merge(product, sizeof(int32_t), [&](auto heads, struct merge_shape shape) {
+            launch_with(device, fill_merged<heads()>, shape.blocks, MERGE_BLOCK, shape.shared_bytes,
+                        s.m, shape.team, shape.room);
         });
         for (int tier = first; tier < TIERS; tier++)
             in_tier[tier] = s.rows[tier] ? tally.rows[tier] : rows;

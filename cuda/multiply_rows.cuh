@@ -3,7 +3,7 @@
  * share a place in the order of A's entries, so that it needs no atomics. */
 #include "cuda/product_terms.cuh"
 
-enum { PIECE_WARPS = 8 };
+enum { PIECE_WARPS = 8, SHORT_PIECE = 256 };
 
 struct multiplication {
     struct operands m;
@@ -11,10 +11,14 @@ struct multiplication {
     scalar *c;
 };
 
+BODY void prefetch(const void *address)
+{
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
 template <int HEADS>
-static __global__
-__launch_bounds__(MERGE_BLOCK) void LAUNCHER(multiply_merged)(const struct multiplication x,
-                                                              int team, int room)
+static __global__ __launch_bounds__(MERGE_BLOCK) void multiply_merged(const struct multiplication x,
+                                                                      int team, int room)
 {
     may_start(nullptr);
     merge<HEADS> terms(x.m, team);
@@ -23,6 +27,15 @@ __launch_bounds__(MERGE_BLOCK) void LAUNCHER(multiply_merged)(const struct multi
     UNROLL
     for (int h = 0; h < HEADS; h++)
         factor[h] = terms.column[h] != PAST_COLUMNS ? x.a[terms.first_entry + h * team] : ZERO;
+    /* A small product waits for each step's loads in turn, unless the rows are in the cache. */
+    UNROLL
+    for (int h = 0; h < HEADS; h++)
+        if (HEADS == 2 && terms.column[h] != PAST_COLUMNS) {
+            prefetch(x.b + terms.next[h]);
+            prefetch(x.b + terms.next[h] + (terms.end[h] - terms.next[h]) / 2);
+            prefetch(x.b + terms.end[h] - 1);
+            prefetch(x.m.b.column + terms.end[h] - 1);
+        }
     for (int32_t column; terms.find(column);) {
         scalar value[HEADS];
         bool taken[HEADS];
@@ -49,52 +62,73 @@ static __host__ __device__ constexpr int padded(int place)
     return place + place / WARP;
 }
 
-/* A warp's shared memory, for pieces of up to `room` entries. */
+/* A warp's shared memory, for pieces of up to `room` entries, a multiple of 32. The columns go on
+ * to the next power of two. */
 struct workspace {
-    scalar *factor, *sum;
     int64_t *shift;
+    scalar *factor, *sum;
     int32_t *column;
 
-    static __host__ __device__ int bytes(int room)
+    __device__ __forceinline__ workspace(int warp, int room, int bytes)
     {
-        int places = (padded(room) + 3) & ~3;
-        return (WARP + places) * sizeof(scalar) + WARP * sizeof(int64_t) + places * sizeof(int32_t);
-    }
-
-    __device__ __forceinline__ workspace(int warp, int room)
-    {
-        shift = (int64_t *)(dynamic_shared<char>() + warp * bytes(room));
+        shift = (int64_t *)(dynamic_shared<char>() + warp * bytes);
         factor = (scalar *)(shift + WARP);
         sum = factor + WARP;
         column = (int32_t *)(sum + padded(room));
     }
 };
 
-struct loaded_term {
-    int32_t column;
-    scalar value;
-    int segment, turn, turns; /* turn is -1 if there is no term */
+static int workspace_bytes(int room)
+{
+    size_t used = WARP * sizeof(int64_t) + (WARP + padded(room)) * sizeof(scalar) +
+                  padded(1 << bits_below(room)) * sizeof(int32_t);
+    return (int)round_up(used, sizeof(int4));
+}
+
+/* Finds the padded place of a column among SIZE. The first two steps use registers. */
+template <int SIZE> struct bisection {
+    const int32_t *columns;
+    int32_t quartile[3];
+
+    __device__ __forceinline__ explicit bisection(const int32_t *sorted) : columns(sorted)
+    {
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            quartile[i] = columns[padded((i + 1) * SIZE / 4)];
+    }
+
+    __device__ __forceinline__ int operator()(int32_t column) const
+    {
+        int place = 0;
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            place = quartile[i] <= column ? padded((i + 1) * SIZE / 4) : place;
+        const int32_t *at = columns + place;
+        UNROLL
+        for (int step = SIZE / 8; step > 0; step /= 2)
+            if (at[padded(step)] <= column)
+                at += padded(step);
+        return (int)(at - columns);
+    }
 };
 
-/* The padded place of a column among SIZE. */
-template <int SIZE> BODY int place_of(const int32_t *columns, int32_t column)
-{
-    const int32_t *at = columns;
-    UNROLL
-    for (int step = SIZE / 2; step > 0; step /= 2)
-        at += at[padded(step)] <= column ? padded(step) : 0;
-    return (int)(at - columns);
-}
+struct placed_term {
+    int place;
+    scalar value;
+};
 
 /* Terms from one row of B have different places, so the rows take turns. With many rows in a batch
  * it is quicker to find which terms do share a place. */
-BODY void add_in_order(scalar *sum, int place, scalar value, int turn, int turns, int few_turns)
+BODY void add_in_order(scalar *sum, struct term term, int place, scalar value)
 {
+    const int few_turns = 6;
+    int turn = term.turn;
+    int turns = term.turns;
     if (turns > few_turns) {
-        int earlier = lanes_before(__match_any_sync(ALL_LANES, turn < 0 ? -1 : place));
-        turn = turn < 0 ? -1 : earlier;
-        turns = __popc(or_of_warp(turn < 0 ? 0 : 1U << turn));
+        turn = lanes_before(__match_any_sync(ALL_LANES, term.exists ? place : -1));
+        turns = __popc(or_of_warp(term.exists ? 1U << turn : 0));
     }
+    turn = term.exists ? turn : -1;
 #pragma unroll 1
     for (int now = 0; now < turns; now++) {
         if (turn == now)
@@ -104,28 +138,29 @@ BODY void add_in_order(scalar *sum, int place, scalar value, int turn, int turns
 }
 
 /* Sums the terms in the piece's columns, from every `step`th group of A's entries from `first`. */
-template <int SIZE>
+template <int SIZE, int AT_A_TIME>
 BODY void sum_piece(const struct multiplication &x, struct workspace w, int32_t row, int64_t begin,
-                    int count, int first, int step, int few_turns)
+                    int count, int first, int step)
 {
     if constexpr (SIZE > WARP)
         if (count <= SIZE / 2)
-            return sum_piece<SIZE / 2>(x, w, row, begin, count, first, step, few_turns);
+            return sum_piece<SIZE / 2, AT_A_TIME>(x, w, row, begin, count, first, step);
     const int32_t *columns = x.m.c.column + begin;
     for (int i = lane_in_warp(); i < SIZE; i += WARP) {
         w.column[padded(i)] = i < count ? columns[i] : PAST_COLUMNS;
-        w.sum[padded(i)] = ZERO;
+        if (i < count)
+            w.sum[padded(i)] = ZERO;
     }
+    __syncwarp();
+    bisection<SIZE> place_of(w.column);
     struct window window = {};
     if (row_length(x.m.c, row) > count)
         window = {true, columns[0], columns[count - 1] + 1};
-    auto load = [&](struct term term) -> struct loaded_term {
-        return {term.exists ? x.m.b.column[term.entry] : 0, term.exists ? x.b[term.entry] : ZERO,
-                term.segment, term.exists ? term.turn : -1, term.turns};
+    auto load = [&](struct term term) -> struct placed_term {
+        return {place_of(x.m.b.column[term.entry]), w.factor[term.segment] * x.b[term.entry]};
     };
-    auto add = [&](struct loaded_term term) {
-        add_in_order(w.sum, place_of<SIZE>(w.column, term.column),
-                     w.factor[term.segment] * term.value, term.turn, term.turns, few_turns);
+    auto add = [&](struct term term, struct placed_term placed) {
+        add_in_order(w.sum, term, placed.place, placed.value);
         return true;
     };
     int64_t end = x.m.a.start[row + 1];
@@ -135,7 +170,7 @@ BODY void sum_piece(const struct multiplication &x, struct workspace w, int32_t 
         if (group.first_term != INT32_MAX)
             w.factor[group.segment] = factor;
         __syncwarp();
-        group.for_batches(0, 1, load, add);
+        group.for_batches<AT_A_TIME>(0, 1, load, add);
     }
     __syncwarp();
 }
@@ -143,7 +178,7 @@ BODY void sum_piece(const struct multiplication &x, struct workspace w, int32_t 
 /* The piece of a warp that has one to itself. Its row is -1 if there is none. */
 BODY struct piece warp_piece(const struct operands &m, const struct product_schedule &schedule)
 {
-    int64_t i = (blockIdx.x - schedule.block_pieces) * PIECE_WARPS + threadIdx.x / WARP;
+    int64_t i = (blockIdx.x - schedule.block_pieces) * PIECE_WARPS + warp_in_block();
     if (i < schedule.warp_pieces)
         return schedule.pieces[schedule.block_pieces + i];
     i -= schedule.warp_pieces;
@@ -153,21 +188,28 @@ BODY struct piece warp_piece(const struct operands &m, const struct product_sche
     return {row_length(m.a, row) > WIDE_ROW ? -1 : row, 0};
 }
 
-/* The first blocks each share one piece among their warps, and add up the warps' sums. */
-static __global__ __launch_bounds__(PIECE_WARPS *WARP) void LAUNCHER(multiply_pieces)(
-    const struct multiplication x, const struct product_schedule schedule, int room, int few_turns)
+/* The first blocks each share one piece among their warps, and add up the warps' sums. Short
+ * pieces leave room for more blocks, which then hide the latency better than more batches do. */
+template <bool SHORT>
+static __global__
+__launch_bounds__(PIECE_WARPS *WARP,
+                  SHORT && sizeof(scalar) <= sizeof(double)
+                      ? 6
+                      : 4) void multiply_pieces(const struct multiplication x,
+                                                const struct product_schedule schedule, int room,
+                                                int bytes)
 {
     may_start(nullptr);
-    int warp = threadIdx.x / WARP;
+    int warp = warp_in_block();
     bool shared = blockIdx.x < schedule.block_pieces;
     struct piece piece = shared ? schedule.pieces[blockIdx.x] : warp_piece(x.m, schedule);
     if (piece.row < 0)
         return;
     int64_t begin = x.m.c.start[piece.row] + (int64_t)piece.index * PIECE_ENTRIES;
     int count = (int)smaller(PIECE_ENTRIES, x.m.c.start[piece.row + 1] - begin);
-    struct workspace w(warp, room);
-    sum_piece<PIECE_ENTRIES>(x, w, piece.row, begin, count, shared ? warp : 0,
-                             shared ? PIECE_WARPS : 1, few_turns);
+    struct workspace w(warp, room, bytes);
+    sum_piece<SHORT ? SHORT_PIECE : PIECE_ENTRIES, SHORT ? BATCHES / 2 : BATCHES>(
+        x, w, piece.row, begin, count, shared ? warp : 0, shared ? PIECE_WARPS : 1);
     if (!shared) {
         for (int i = lane_in_warp(); i < count; i += WARP)
             x.c[begin + i] = w.sum[padded(i)];
@@ -177,7 +219,7 @@ static __global__ __launch_bounds__(PIECE_WARPS *WARP) void LAUNCHER(multiply_pi
     for (int i = threadIdx.x; i < count; i += PIECE_WARPS * WARP) {
         scalar sum = ZERO;
         for (int other = 0; other < PIECE_WARPS; other++)
-            sum += workspace(other, room).sum[padded(i)];
+            sum += workspace(other, room, bytes).sum[padded(i)];
         x.c[begin + i] = sum;
     }
 }
@@ -191,15 +233,14 @@ void LAUNCHER(multiply_rows)(struct device *device, struct launch, const void *a
                                values->a,
                                values->b,
                                values->c};
-    with_heads(product, [&](auto heads) {
-        int room = merged_output_room(product, sizeof(scalar));
-        launch_with(device, LAUNCHER(multiply_merged) < heads() >, merge_blocks(product),
-                    MERGE_BLOCK, MERGE_BLOCK / WARP * room * sizeof(scalar), x, schedule.team,
-                    room);
+    launch_merge(product, sizeof(scalar), [&](auto heads, struct merge_shape shape) {
+        launch_with(device, multiply_merged<heads()>, shape.blocks, MERGE_BLOCK, shape.shared_bytes,
+                    x, shape.team, shape.room);
     });
-    int room = 1 << bits_below(larger(WARP, smaller(schedule.longest, PIECE_ENTRIES)));
+    int room = (int)round_up(larger(1, smaller(schedule.longest, PIECE_ENTRIES)), WARP);
+    int bytes = workspace_bytes(room);
     int64_t blocks = schedule.block_pieces +
                      divide_up(schedule.warp_pieces + schedule.unmerged_rows, PIECE_WARPS);
-    launch_with(device, LAUNCHER(multiply_pieces), blocks, PIECE_WARPS * WARP,
-                PIECE_WARPS * workspace::bytes(room), x, schedule, room, 6);
+    launch_with(device, room <= SHORT_PIECE ? multiply_pieces<true> : multiply_pieces<false>,
+                blocks, PIECE_WARPS * WARP, PIECE_WARPS * bytes, x, schedule, room, bytes);
 }

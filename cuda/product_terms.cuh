@@ -14,6 +14,7 @@ enum {
     TERMS_PER_HEAD = 16, /* the most, on average, in a merged row */
     WIDE_ROW = 256,      /* a row with more entries of A takes a block */
     PIECE_ENTRIES = 512, /* of C, that a warp sums at once */
+    BATCHES = 4,         /* of 32 terms, that a warp loads at once */
     PAST_COLUMNS = INT32_MAX
 };
 
@@ -26,6 +27,12 @@ struct operands {
 BODY int lane_in_warp()
 {
     return threadIdx.x % WARP;
+}
+
+/* The shuffle tells the compiler that the lanes agree, which spares it guarding each later one. */
+BODY int warp_in_block()
+{
+    return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);
 }
 
 BODY int lanes_before(unsigned lanes)
@@ -95,8 +102,8 @@ template <int HEADS> struct merge {
 
     template <class T> __device__ __forceinline__ T sum(T value) const
     {
-#pragma unroll 1
-        for (int distance = team / 2; distance > 0; distance /= 2)
+        UNROLL
+        for (int distance = 1; distance < WARP && distance < team; distance *= 2)
             value += exchange(ALL_LANES, value, distance);
         return value;
     }
@@ -108,8 +115,8 @@ template <int HEADS> struct merge {
         UNROLL
         for (int h = 1; h < HEADS; h++)
             least = min(least, column[h]);
-#pragma unroll 1
-        for (int distance = team / 2; distance > 0; distance /= 2)
+        UNROLL
+        for (int distance = 1; distance < WARP && distance < team; distance *= 2)
             least = min(least, exchange(ALL_LANES, least, distance));
         least = least == PAST_COLUMNS ? -1 : least;
         return __any_sync(ALL_LANES, least >= 0);
@@ -163,28 +170,37 @@ template <class T> struct merged_output {
     }
 };
 
-/* The entries of this size that a warp stages: a little more than its rows have on average. */
-static inline int merged_output_room(const struct sparse_product *product, size_t size)
-{
-    const int64_t most_bytes = 4096;
-    int64_t mean = divide_up(product->result->entries, product->result->rows.count);
-    return (int)smaller((mean + mean / 4) * WARP / product->schedule.team, most_bytes / size);
-}
+/* How one launch shares a merged row's entries of A among threads. */
+struct merge_shape {
+    int team, room; /* the threads of a row, and the entries that a warp stages */
+    int64_t blocks;
+    size_t shared_bytes;
+};
 
-static inline int64_t merge_blocks(const struct sparse_product *product)
+/* Calls launch(heads, shape) if any rows are merged, for an output of `size` bytes an entry, or
+ * none. Few threads with many heads do the least work, but must fill the GPU and fit the stage. */
+template <class Launch>
+static void launch_merge(const struct sparse_product *product, size_t size, Launch launch)
 {
-    return divide_up((int64_t)product->a->rows.count * product->schedule.team, MERGE_BLOCK);
-}
-
-/* Calls `action` with the schedule's number of heads as a constant, if it merges any rows. */
-template <class Action> static void with_heads(const struct sparse_product *product, Action action)
-{
-    if (product->schedule.heads == 2)
-        action(std::integral_constant<int, 2>());
-    else if (product->schedule.heads == 4)
-        action(std::integral_constant<int, 4>());
-    else if (product->schedule.heads == 8)
-        action(std::integral_constant<int, 8>());
+    const int64_t stage_bytes = 4096;
+    int64_t rows = product->a->rows.count;
+    int width = product->schedule.merge_width;
+    if (width == 0)
+        return;
+    int64_t wanted = size ? divide_up(product->result->entries * WARP, rows) * 5 / 4 : 0;
+    int team = (int)divide_up(width, 8);
+    while (2 * team < width && (rows * team < product->a->device->threads / 2 ||
+                                wanted * (int64_t)size > stage_bytes * team))
+        team *= 2;
+    int room = size ? (int)smaller(wanted / team, stage_bytes / size) : 0;
+    struct merge_shape shape = {team, room, divide_up(rows * team, MERGE_BLOCK),
+                                MERGE_BLOCK / WARP * room * size};
+    if (width == 2 * team)
+        launch(std::integral_constant<int, 2>(), shape);
+    else if (width == 4 * team)
+        launch(std::integral_constant<int, 4>(), shape);
+    else
+        launch(std::integral_constant<int, 8>(), shape);
 }
 
 /* ---- Rows that take a warp or a block ---- */
@@ -198,7 +214,7 @@ struct window {
 /* A lane's term in a batch of 32. */
 struct term {
     bool exists;
-    int64_t entry;   /* of B */
+    int64_t entry;   /* of B; a valid one even if the term does not exist */
     int segment;     /* which of the group's non-empty rows of B it is in */
     int turn, turns; /* the same within the batch */
 };
@@ -212,6 +228,32 @@ BODY unsigned or_of_warp(unsigned bits)
         bits |= exchange(ALL_LANES, bits, distance);
     return bits;
 #endif
+}
+
+/* Narrows a row's entries to the window. Both ends are sought together and by quarters, since the
+ * time goes in waiting for one load after another. */
+BODY void clip(const int32_t *column, struct window window, int64_t &from, int64_t &to)
+{
+    const int32_t *low = column + from;
+    const int32_t *high = low;
+    int left = (int)(to - from);
+    while (left > 0) {
+        int stride = max(1, left / 4);
+        int probes = min(3, left);
+        int below_low = 0;
+        int below_high = 0;
+        UNROLL
+        for (int i = 1; i <= 3; i++)
+            if (i <= probes) {
+                below_low += low[i * stride - 1] < window.low;
+                below_high += high[i * stride - 1] < window.high;
+            }
+        low += below_low * stride;
+        high += below_high * stride;
+        left -= probes * stride;
+    }
+    from = low - column;
+    to = high - column;
 }
 
 /* The rows of B that 32 adjacent entries of A select, laid end to end. */
@@ -232,10 +274,8 @@ struct group {
             from = m.b.start[m.a.column[k]];
             to = m.b.start[m.a.column[k] + 1];
         }
-        if (window.clips) {
-            from = search32(m.b.column, from, to, window.low);
-            to = search_onward(m.b.column, from, smaller(to, from + longest), window.high);
-        }
+        if (window.clips)
+            clip(m.b.column, window, from, to);
         int length = (int)smaller(to - from, longest);
         int so_far = length;
         UNROLL
@@ -259,25 +299,31 @@ struct group {
         unsigned starts = or_of_warp(ahead > 0 && ahead < WARP ? 1U << ahead : 0);
         int turn = __popc(starts << (WARP - 1 - lane));
         int in = __popc(__ballot_sync(ALL_LANES, ahead <= 0)) - 1 + turn;
-        return {batch + lane < terms, shift[in] + (batch + lane), in, turn, __popc(starts) + 1};
+        return {batch + lane < terms, shift[in] + min(batch + lane, terms - 1), in, turn,
+                __popc(starts) + 1};
     }
 
-    /* Calls use(load(term)) on every `step`th batch from `first`, until it returns false. The next
-     * batch's loads are in flight meanwhile. */
-    template <class Load, class Use>
+    /* Calls use(term, load(term)) on every `step`th batch from `first`, until it returns false.
+     * Loads COUNT batches before it uses the first. */
+    template <int COUNT, class Load, class Use>
     __device__ __forceinline__ void for_batches(int first, int step, Load load, Use use) const
     {
-        int batch = first * WARP;
-        if (batch >= terms)
-            return;
-        auto loaded = load(term_of(batch));
-        for (batch += step * WARP; batch < terms; batch += step * WARP) {
-            auto following = load(term_of(batch));
-            if (!use(loaded))
-                return;
-            loaded = following;
+        for (; (first + COUNT / 2 * step) * WARP < terms; first += COUNT * step) {
+            struct term term[COUNT];
+            decltype(load(term[0])) loaded[COUNT];
+            UNROLL
+            for (int i = 0; i < COUNT; i++)
+                term[i] = term_of((first + i * step) * WARP);
+            UNROLL
+            for (int i = 0; i < COUNT; i++)
+                loaded[i] = load(term[i]);
+            UNROLL
+            for (int i = 0; i < COUNT; i++)
+                if (!use(term[i], loaded[i]))
+                    return;
         }
-        use(loaded);
+        if constexpr (COUNT > 1)
+            for_batches<COUNT / 2>(first, step, load, use);
     }
 };
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-static const char *const formats[] = {"csr", "ell", "hll", "dia", "hdia", "auto"};
+static const char *const formats[] = {"csr", "ell", "hll", "dia", "hdia", "bsr", "auto"};
 enum { FORMATS = sizeof formats / sizeof *formats };
 static const kr_array none = {0};
 
@@ -280,6 +280,49 @@ static void loses_symmetry_and_updates_in_place(void **state)
     reference_destroy(&doubled);
 }
 
+static void reads_lent_arrays_and_does_not_change_them(void **state)
+{
+    const struct fixture *f = use(state);
+    if (f->ranks > 1)
+        skip();
+    struct reference a = reference_random(30, 30, 0.2, KR_DOUBLE, 1);
+    kr_problem p = to_problem(f, a, KR_DOUBLE);
+    kr_matrix *lent = NULL;
+    kr_matrix *square = NULL;
+    assert_ok(f, kr_matrix_lend_csr(p.rows, p.columns, p.row_start, p.column, p.value, "", &lent));
+    assert_ok(f, kr_matrix_product(lent, lent, "", &square));
+    check_result(f, square, reference_multiply(1, a, a, 0, a));
+    assert_refused(f, kr_matrix_scale(lent, none, none), KR_ERROR_ARGUMENT, "lent");
+    kr_matrix_destroy(square);
+    kr_matrix_destroy(lent);
+    kr_problem_destroy(&p);
+    reference_destroy(&a);
+}
+
+static void does_not_solve_with_a_product_that_overflowed(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = reference_from(3, 3, (double[]){1e200, 1, 0, 1, 4, 1, 0, 1, 4});
+    struct reference b = reference_from(3, 1, (double[]){1, 1, 1});
+    kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, "");
+    kr_matrix *square = NULL;
+    double norm = 0;
+    assert_ok(f, kr_matrix_product(matrix, matrix, "", &square));
+    assert_ok(f, kr_matrix_norm(square, KR_NORM_FROBENIUS, &norm));
+    assert_true(isinf(norm));
+    kr_array vectors[] = {to_vectors(f, b, KR_DOUBLE), to_vectors(f, b, KR_DOUBLE)};
+    kr_solver *solver = NULL;
+    kr_status status = kr_solver_create(square, "", &solver);
+    assert_int_not_equal(status ? status : kr_solve(solver, vectors[0], vectors[1], NULL), KR_OK);
+    kr_solver_destroy(solver);
+    kr_array_destroy(f->context, &vectors[1]);
+    kr_array_destroy(f->context, &vectors[0]);
+    kr_matrix_destroy(square);
+    kr_matrix_destroy(matrix);
+    reference_destroy(&b);
+    reference_destroy(&a);
+}
+
 static kr_matrix *random_matrix(const struct fixture *f, int rows, int columns, kr_type type,
                                 uint64_t seed)
 {
@@ -352,14 +395,17 @@ static void refuses_bad_vectors(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(adds),
-                                       ON_BOTH_BACKENDS(multiplies),
-                                       ON_BOTH_BACKENDS(transposes),
-                                       ON_BOTH_BACKENDS(takes_diagonals_and_norms),
-                                       ON_BOTH_BACKENDS(takes_empty_matrices),
-                                       ON_BOTH_BACKENDS(takes_norms_at_the_ends_of_the_range),
-                                       ON_BOTH_BACKENDS(loses_symmetry_and_updates_in_place),
-                                       ON_BOTH_BACKENDS(refuses_bad_operands),
-                                       ON_BOTH_BACKENDS(refuses_bad_vectors)};
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_BACKENDS(adds),
+        ON_BOTH_BACKENDS(multiplies),
+        ON_BOTH_BACKENDS(transposes),
+        ON_BOTH_BACKENDS(takes_diagonals_and_norms),
+        ON_BOTH_BACKENDS(takes_empty_matrices),
+        ON_BOTH_BACKENDS(takes_norms_at_the_ends_of_the_range),
+        ON_BOTH_BACKENDS(loses_symmetry_and_updates_in_place),
+        ON_BOTH_BACKENDS(reads_lent_arrays_and_does_not_change_them),
+        ON_BOTH_BACKENDS(does_not_solve_with_a_product_that_overflowed),
+        ON_BOTH_BACKENDS(refuses_bad_operands),
+        ON_BOTH_BACKENDS(refuses_bad_vectors)};
     return RUN_SUITE(tests, argc, argv);
 }

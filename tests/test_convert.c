@@ -1,7 +1,7 @@
 /* Matrices read back as CSR arrays, and converted between formats and back ends. */
-#include "tests/reference.h"
+#include "tests/entries.h"
 
-static const char *const formats[] = {"csr", "ell", "hll", "dia", "hdia", "auto"};
+static const char *const formats[] = {"csr", "ell", "hll", "dia", "hdia", "bsr", "auto"};
 enum { FORMATS = sizeof formats / sizeof *formats };
 
 static void converts_between_all_formats(void **state)
@@ -24,6 +24,24 @@ static void converts_between_all_formats(void **state)
         kr_matrix_destroy(matrix);
         reference_destroy(&a);
     }
+}
+
+static void keeps_the_block_size(void **state)
+{
+    const struct fixture *f = use(state);
+    if (f->ranks > 1)
+        skip();
+    struct reference a = reference_random(24, 24, 0.2, KR_DOUBLE, 6);
+    kr_matrix *matrices[3] = {to_matrix(f, a, KR_DOUBLE, "format=csr")};
+    assert_refused(f, kr_matrix_convert(matrices[0], "block_size=5", &matrices[1]),
+                   KR_ERROR_ARGUMENT, "does not divide");
+    assert_ok(f, kr_matrix_convert(matrices[0], "format=hll block_size=3", &matrices[1]));
+    assert_ok(f, kr_matrix_convert(matrices[1], "format=bsr", &matrices[2]));
+    assert_int_equal(kr_matrix_describe(matrices[2]).block_size, 3);
+    assert_matrix_equal(f, matrices[2], a, 0);
+    for (int i = 0; i < 3; i++)
+        kr_matrix_destroy(matrices[i]);
+    reference_destroy(&a);
 }
 
 static void moves_between_back_ends(void **state)
@@ -63,6 +81,36 @@ static void fills_narrow_indices_from_one(void **state)
     reference_destroy(&a);
 }
 
+static void gives_the_indices_of_a_listed_layout(void **state)
+{
+    enum { SIZE = 29 };
+    const struct fixture *f = use(state);
+    const struct numbering numbering = {KR_INT32, 0, true};
+    struct reference a = reference_random(SIZE, SIZE, 0.3, KR_DOUBLE, 5);
+    kr_problem p = to_problem(f, a, KR_DOUBLE);
+    p.column = move_to(f, KR_HOST, p.column);
+    for (int64_t k = 0; k < p.column.rows; k++)
+        array_set(p.column, k, 0, (double)label(numbering, SIZE, ((int32_t *)p.column.data)[k]));
+    kr_layout *layout = numbered_layout(f, numbering, SIZE);
+    for (int round = 0; round < 2; round++) {
+        kr_matrix *matrix = NULL;
+        assert_ok(f,
+                  kr_matrix_from_csr(layout, layout, p.row_start, p.column, p.value, "", &matrix));
+        assert_matrix_is(f, matrix, a);
+        assert_ok(f, kr_matrix_get_csr(matrix, p.row_start, p.column, p.value, ""));
+        kr_matrix_destroy(matrix);
+    }
+    p.row_start = move_to(f, KR_HOST, p.row_start);
+    const int32_t *start = p.row_start.data;
+    const int32_t *column = p.column.data;
+    for (int64_t row = 0; row + 1 < p.row_start.rows; row++)
+        for (int32_t k = start[row] + 1; k < start[row + 1]; k++)
+            assert_true(column[k - 1] < column[k]);
+    kr_layout_destroy(layout);
+    kr_problem_destroy(&p);
+    reference_destroy(&a);
+}
+
 static void refuses_bad_arguments(void **state)
 {
     const struct fixture *f = use(state);
@@ -92,8 +140,11 @@ static void refuses_bad_arguments(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        ON_BOTH_BACKENDS(converts_between_all_formats), ON_GPU(moves_between_back_ends),
-        ON_BOTH_BACKENDS(fills_narrow_indices_from_one), ON_BOTH_BACKENDS(refuses_bad_arguments)};
+    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(converts_between_all_formats),
+                                       ON_GPU(moves_between_back_ends),
+                                       ON_BOTH_BACKENDS(fills_narrow_indices_from_one),
+                                       ON_BOTH_BACKENDS(gives_the_indices_of_a_listed_layout),
+                                       ON_BOTH_BACKENDS(keeps_the_block_size),
+                                       ON_BOTH_BACKENDS(refuses_bad_arguments)};
     return RUN_SUITE(tests, argc, argv);
 }

@@ -2,8 +2,10 @@
 #include "base/algebra/convert.h"
 
 #include "base/algebra/convert_kernels.h"
+#include "base/algebra/ghosts.h"
 #include "base/algebra/local_rows.h"
 #include "base/array.h"
+#include "base/dist/indices.h"
 #include "base/types.h"
 
 #include <inttypes.h>
@@ -53,7 +55,7 @@ static void check_outputs(const kr_matrix *matrix, kr_array *arrays, int base)
         arrays[i] = checked_output(context, arrays[i], array_names[i],
                                    i == ROW_START ? matrix->rows->local_size + 1 : entries);
     check_index_output(context, arrays[ROW_START], "row_start", entries + base);
-    check_index_output(context, arrays[COLUMN], "column", matrix->columns->global_size - 1 + base);
+    check_index_output(context, arrays[COLUMN], "column", matrix->columns->index_limit - 1 + base);
     if (arrays[VALUE].columns > 0)
         check_vectors(context, arrays[VALUE], "value", matrix->type, entries, 1, "the entry count");
     for (int i = 0; i < CSR_ARRAYS && !failed(context); i++)
@@ -67,23 +69,64 @@ static struct exported_indices as_indices(struct staged staged, int base)
     return (struct exported_indices){staged.vectors.data, staged.original.type == KR_INT64, base};
 }
 
-void matrix_export_csr(kr_matrix *matrix, const kr_array arrays[3], int base)
+/* The same rows with every column a ghost, whose index is the user's. Collective. */
+static struct local_rows in_given_numbering(kr_matrix *matrix, struct local_rows rows)
 {
     struct device *device = matrix->device;
+    kr_layout *layout = matrix->columns;
+    int64_t columns = layout->local_size + rows.ghosts;
+    int64_t *index = device_allocate(device, columns, sizeof *index);
+    run_index(list_global_columns, device, over(columns), layout->first, layout->local_size,
+              rows.ghost_index, index);
+    indices_to_given(layout, device, index, columns);
+    struct local_rows given = {.ghost_index = copy_ghosts(device, index, columns),
+                               .ghosts = columns};
+    device_sort(device, (uint64_t *)given.ghost_index, NULL, columns,
+                bits_below(layout->index_limit));
+    rows.ghost_index = index;
+    rows.ghosts = columns;
+    struct pattern *unsorted = rows.pattern ? widen_pattern(rows, given, 0, 0) : NULL;
+    if (unsorted) {
+        struct entry_map map;
+        given.pattern = pattern_sort(unsorted, &map);
+        given.values = map_values(device, matrix->type, map, rows.values);
+        entry_map_release(device, &map);
+    }
+    pattern_release(unsorted);
+    device_release(device, index);
+    return given;
+}
+
+static void export_rows(const kr_matrix *matrix, struct local_rows rows, const kr_array *arrays,
+                        int base)
+{
+    if (!rows.pattern)
+        return;
+    struct device *device = matrix->device;
+    struct rows from = rows.pattern->rows;
     struct staged to[CSR_ARRAYS];
     for (int i = 0; i < CSR_ARRAYS; i++)
         to[i] = stage(device, arrays[i], WRITE);
-    struct local_rows rows = matrix_hold_rows(matrix);
-    if (rows.pattern) {
-        run_index(export_row_starts, device, over(arrays[ROW_START].rows), rows.pattern->rows.start,
-                  as_indices(to[ROW_START], base));
-        run(export_entries, device, matrix->type, over_pattern(rows.pattern), rows.pattern->rows,
-            rows.values, matrix->columns->first, matrix->columns->local_size, rows.ghost_index,
-            as_indices(to[COLUMN], base), to[VALUE].vectors.data);
-    }
-    matrix_drop_rows(matrix, &rows);
+    run_index(export_row_starts, device, over(arrays[ROW_START].rows), from.start,
+              as_indices(to[ROW_START], base));
+    run(export_entries, device, matrix->type, over_pattern(rows.pattern), from, rows.values,
+        matrix->columns->first, from.columns - rows.ghosts, rows.ghost_index,
+        as_indices(to[COLUMN], base), to[VALUE].vectors.data);
     for (int i = 0; i < CSR_ARRAYS; i++)
         unstage(&to[i]);
+}
+
+void matrix_export_csr(kr_matrix *matrix, const kr_array arrays[3], int base)
+{
+    struct local_rows rows = matrix_hold_rows(matrix);
+    if (matrix->columns->index) {
+        struct local_rows given = in_given_numbering(matrix, rows);
+        export_rows(matrix, given, arrays, base);
+        local_rows_release(matrix->device, &given);
+    } else {
+        export_rows(matrix, rows, arrays, base);
+    }
+    matrix_drop_rows(matrix, &rows);
 }
 
 kr_status kr_matrix_get_csr(kr_matrix *matrix, kr_array row_start, kr_array column, kr_array value,
@@ -99,7 +142,7 @@ kr_status kr_matrix_get_csr(kr_matrix *matrix, kr_array row_start, kr_array colu
     options_finish(&words);
     kr_array arrays[CSR_ARRAYS] = {row_start, column, value};
     check_outputs(matrix, arrays, base);
-    if (!failed(context))
+    if (all_well(context))
         matrix_export_csr(matrix, arrays, base);
     return end_call(context);
 }
@@ -136,16 +179,21 @@ static struct local_rows rows_on(struct device *target, kr_type type, struct loc
         transfer(target, pattern->rows.column, source, from.column, entries, sizeof *from.column);
     return (struct local_rows){
         pattern, copy_on(target, source, rows.values, entries, kr_type_size(type)),
-        copy_on(target, source, rows.ghost_index, rows.ghosts, sizeof(int64_t)), rows.ghosts};
+        copy_on(target, source, rows.ghost_index, rows.ghosts, sizeof(int64_t)),
+        .ghosts = rows.ghosts};
 }
 
-static kr_matrix *convert(kr_matrix *matrix, struct device *target, int format)
+static kr_matrix *convert(kr_matrix *matrix, struct device *target, struct matrix_settings settings)
 {
     bool moves = target != matrix->device;
     struct local_rows rows = matrix_hold_rows(matrix);
     struct local_rows moved = moves ? rows_on(target, matrix->type, rows) : (struct local_rows){0};
+    struct local_rows input = moves ? moved : rows;
+    input.block_size = settings.block_size;
+    if (settings.block_size == AUTOMATIC && matrix->local->block_size > 1)
+        input.block_size = matrix->local->block_size;
     kr_matrix *converted = matrix_from_rows(matrix->rows, matrix->columns, target, matrix->type,
-                                            moves ? moved : rows, format);
+                                            input, settings.format);
     local_rows_release(target, &moved);
     matrix_drop_rows(matrix, &rows);
     return converted;
@@ -168,6 +216,6 @@ kr_status kr_matrix_convert(kr_matrix *matrix, const char *options, kr_matrix **
     struct device *target =
         backend == AUTOMATIC ? matrix->device : context_device(context, backend);
     if (all_well(context) && converted)
-        *converted = convert(matrix, target, settings.format);
+        *converted = convert(matrix, target, settings);
     return end_call(context);
 }

@@ -19,6 +19,14 @@ BODY void export_index(struct exported_indices indices, int64_t k, int64_t index
         ((int32_t *)indices.data)[k] = (int32_t)(index + indices.base);
 }
 
+/* The global index of each own column and ghost. */
+struct list_global_columns {
+    int64_t first_own, own_columns;
+    const int64_t *ghost_index;
+    int64_t *index;
+};
+INDEX_KERNEL(list_global_columns);
+
 struct export_row_starts {
     const int64_t *start;
     struct exported_indices to;
@@ -37,6 +45,12 @@ struct export_entries {
 TYPED_KERNEL(export_entries);
 
 #ifdef INDEX_BODIES
+
+BODY void list_global_columns(const struct list_global_columns *a, int64_t column)
+{
+    a->index[column] = global_column(column, a->first_own, a->own_columns, a->ghost_index);
+}
+ITEM_SHAPE(list_global_columns);
 
 BODY void export_row_starts(const struct export_row_starts *a, int64_t row)
 {
@@ -63,11 +77,10 @@ BODY void export_entries(const struct export_entries *a, int64_t row, struct tea
         int64_t place = k < own_end     ? k + below_end - own_end
                         : k < below_end ? k - own_end + begin
                                         : k;
-        int64_t column = a->rows.column[k];
         if (a->to_column.data)
-            export_index(a->to_column, place,
-                         k < own_end ? a->first_own + column
-                                     : a->ghost_index[column - a->own_columns]);
+            export_index(
+                a->to_column, place,
+                global_column(a->rows.column[k], a->first_own, a->own_columns, a->ghost_index));
         if (a->to_value)
             a->to_value[place] = a->value[k];
     }

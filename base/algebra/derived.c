@@ -109,7 +109,7 @@ static struct origin *origin_create(const struct formula *f, const struct local_
     return origin;
 }
 
-static kr_matrix *derive(const struct formula *f, int format)
+static kr_matrix *derive(const struct formula *f, int format, int block_size)
 {
     kr_matrix *first = f->operand[A];
     kr_matrix *last = f->operand[count_operands(f->operation) - 1];
@@ -120,6 +120,7 @@ static kr_matrix *derive(const struct formula *f, int format)
     struct local_rows result = plan_new_rows(plan, first->type);
     evaluate(f, plan, rows, (scalar *)result.values);
     drop_operands(f, rows);
+    result.block_size = block_size;
     bool transposes = f->operation == TRANSPOSE;
     kr_matrix *matrix = matrix_from_rows(transposes ? first->columns : first->rows,
                                          transposes ? first->rows : last->columns, first->device,
@@ -158,12 +159,10 @@ static void update(const struct formula *f, kr_matrix *result)
     scalar *values = in_place ? (scalar *)block_hold_values(result->local)
                               : device_allocate(result->device, plan_result(plan).pattern->entries,
                                                 kr_type_size(result->type));
-    bool ready = all_well(result->context);
-    if (ready)
+    if (all_well(result->context))
         evaluate(f, plan, rows, values);
     drop_operands(f, rows);
-    if (ready)
-        matrix_set_rows(result, values);
+    matrix_set_rows(result, values);
     if (in_place)
         block_drop_values(result->local);
     else
@@ -172,7 +171,7 @@ static void update(const struct formula *f, kr_matrix *result)
 
 kr_matrix *matrix_transpose(kr_matrix *a, kr_operation op)
 {
-    return derive(&(struct formula){TRANSPOSE, {a}, .op = op}, AUTOMATIC);
+    return derive(&(struct formula){TRANSPOSE, {a}, .op = op}, AUTOMATIC, AUTOMATIC);
 }
 
 void matrix_update_transpose(kr_matrix *a, kr_matrix *transposed)
@@ -263,7 +262,7 @@ static kr_status call_derive(struct formula f, const char *options, kr_matrix **
     if (f.operation == TRANSPOSE)
         check_transposition(context, f.op);
     if (all_well(context) && result)
-        *result = derive(&f, settings.format);
+        *result = derive(&f, settings.format, settings.block_size);
     return end_call(context);
 }
 
@@ -275,7 +274,10 @@ static kr_status call_update(struct formula f, kr_matrix *result)
     begin_call(context);
     check_formula(&f);
     if (check_companion(f.operand[A], result, "result")) {
-        if (result->origin && result->origin->operation == f.operation)
+        if (result->dirichlet)
+            set_error(context, KR_ERROR_ARGUMENT,
+                      "result has Dirichlet rows; impose them on a copy from kr_matrix_convert");
+        else if (result->origin && result->origin->operation == f.operation)
             f.op = result->origin->op;
         else
             set_error(context, KR_ERROR_ARGUMENT, "result was not made by kr_matrix_%s",

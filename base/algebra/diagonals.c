@@ -11,6 +11,8 @@ kr_status kr_matrix_get_diagonal(kr_matrix *matrix, kr_array diagonal)
         return KR_ERROR_ARGUMENT;
     kr_context *context = matrix->context;
     begin_call(context);
+    if (matrix->rows->index || matrix->columns->index)
+        require_square(matrix, "with a listed layout, the diagonal");
     if (!check_vectors(context, diagonal, "diagonal", matrix->type, matrix->rows->local_size, 1,
                        "this rank's number of rows"))
         return end_call(context);
@@ -63,8 +65,7 @@ static void scale_matrix(kr_matrix *matrix, kr_array left, kr_array right)
                                                 matrix->columns->local_size});
     unstage(&by_column);
     unstage(&by_row);
-    if (all_well(matrix->context))
-        matrix_set_rows(matrix, values);
+    matrix_set_rows(matrix, values);
     device_release(matrix->device, values);
 }
 
@@ -74,6 +75,11 @@ kr_status kr_matrix_scale(kr_matrix *matrix, kr_array left, kr_array right)
         return KR_ERROR_ARGUMENT;
     kr_context *context = matrix->context;
     begin_call(context);
+    require_own_values(matrix->local);
+    if (matrix->dirichlet)
+        set_error(context, KR_ERROR_ARGUMENT,
+                  "the matrix has Dirichlet rows, which scaling would not keep; scale a copy from "
+                  "kr_matrix_convert");
     if (left.columns != 0)
         check_vectors(context, left, "left", matrix->type, matrix->rows->local_size, 1,
                       "this rank's number of rows");

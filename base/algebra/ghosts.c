@@ -27,9 +27,8 @@ struct local_rows unite_ghosts(struct device *device, const kr_layout *columns, 
     return united;
 }
 
-/* A pattern in the numbering of `wider` that starts with the rows of `a`, with room for more. */
-static struct pattern *widen_pattern(struct local_rows a, struct local_rows wider,
-                                     int64_t more_rows, int64_t more_entries)
+struct pattern *widen_pattern(struct local_rows a, struct local_rows wider, int64_t more_rows,
+                              int64_t more_entries)
 {
     struct device *device = a.pattern->device;
     struct rows from = a.pattern->rows;

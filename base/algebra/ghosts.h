@@ -9,7 +9,12 @@
 struct local_rows unite_ghosts(struct device *device, const kr_layout *columns, struct local_rows a,
                                const int64_t *global, int64_t count);
 
-/* The pattern of `a` in the numbering of `wider`, whose ghosts include its own. */
+/* A new pattern that starts with the rows of `a` in the numbering of `wider`, whose ghosts include
+ * those of `a`, and has room for more. Rows stay sorted if the ghosts of `a` rise. */
+struct pattern *widen_pattern(struct local_rows a, struct local_rows wider, int64_t more_rows,
+                              int64_t more_entries);
+
+/* The same with no more, and shared if nothing changes. */
 struct pattern *renumber_ghosts(struct local_rows a, struct local_rows wider);
 
 /* The rows of `a` and then those of `wider`, in that numbering too. */

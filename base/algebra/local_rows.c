@@ -1,7 +1,7 @@
 #include "base/algebra/local_rows.h"
 
 #include "base/algebra/local_rows_kernels.h"
-#include "base/types.h"
+#include "base/dist/values.h"
 
 static void join_blocks(kr_matrix *matrix, struct local_rows *joined)
 {
@@ -33,6 +33,7 @@ static int64_t count_ghosts(const kr_matrix *matrix)
 struct local_rows matrix_hold_rows(kr_matrix *matrix)
 {
     struct local_rows rows = {.ghosts = count_ghosts(matrix)};
+    block_need_pattern(matrix->local);
     if (rows.ghosts > 0) {
         rows.ghost_index = matrix->halo->ghost_index;
         join_blocks(matrix, &rows);
@@ -64,12 +65,8 @@ void matrix_set_rows(kr_matrix *matrix, const scalar *values)
         run(separate_values, device, matrix->type, over_pattern(own), own->rows, ghost->rows,
             matrix->boundary_row, values, split);
     }
-    if (!failed(matrix->context)) {
-        block_set_values(matrix->local, split ? split : values);
-        if (split)
-            block_set_values(matrix->ghost, offset_by(split, matrix->type, own->entries));
-    }
-    matrix->version++;
+    if (all_well(matrix->context))
+        matrix_store_values(matrix, split ? split : values);
     device_release(device, split);
 }
 

@@ -8,7 +8,7 @@
 struct local_rows matrix_hold_rows(kr_matrix *matrix);
 void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows);
 
-/* Takes new values in the order of those rows, and raises the matrix's version. Local. */
+/* Takes new values in the order of those rows, unless a rank has failed. Collective. */
 void matrix_set_rows(kr_matrix *matrix, const scalar *values);
 
 /* A new array of the ghosts, or NULL if there are none. */

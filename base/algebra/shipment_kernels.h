@@ -67,9 +67,8 @@ BODY void pack_sent_rows(const struct pack_sent_rows *a, int64_t i, struct team 
 {
     int64_t shift = a->rows.start[listed_row(a->sent, i)] - a->start[i];
     FOR_TEAM (j, a->start[i], a->start[i + 1], team) {
-        int64_t column = a->rows.column[j + shift];
-        a->global[j] = column < a->own_columns ? a->first_own + column
-                                               : a->ghost_index[column - a->own_columns];
+        a->global[j] =
+            global_column(a->rows.column[j + shift], a->first_own, a->own_columns, a->ghost_index);
         a->source[j] = j + shift;
     }
 }

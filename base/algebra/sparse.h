@@ -17,7 +17,7 @@ struct piece {
 
 /* How a GPU divides the rows; see cuda/product_terms.cuh. */
 struct product_schedule {
-    int team, heads;   /* a merged row's threads, and the rows of B that each has; or zero */
+    int merge_width;   /* the most entries of A in a merged row; zero if none is merged */
     int32_t *unmerged; /* the other rows, or NULL for all */
     int64_t unmerged_rows;
     int longest;          /* of those */

@@ -49,8 +49,20 @@ int gpu_holding(struct gpu_probe *probe, const void *pointer)
     return known && memory_type == CU_MEMORYTYPE_DEVICE ? gpu : NO_GPU;
 }
 
+/* Asking for the device of no context is an error, which compute-sanitizer would report. */
+static bool has_current_context(void)
+{
+    void *function = driver_function("cuCtxGetCurrent");
+    CUresult (*query)(CUcontext *) = NULL;
+    memcpy(&query, &function, sizeof query);
+    CUcontext current = NULL;
+    return query && query(&current) == CUDA_SUCCESS && current;
+}
+
 int cuda_current_gpu(void)
 {
+    if (!has_current_context())
+        return NO_GPU;
     void *function = driver_function("cuCtxGetDevice");
     CUresult (*query)(CUdevice *) = NULL;
     memcpy(&query, &function, sizeof query);

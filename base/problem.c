@@ -11,9 +11,10 @@ const struct option problem_options[] = {
      .choices = SCALAR_TYPE_NAMES,
      .help = "the scalar type to load; auto is double, or complex_double for complex data",
      .describes_input = true},
-    {"partition", OPTION_CHOICE, offsetof(struct problem_settings, metis), "blocks",
-     .choices = "blocks|metis",
-     .help = "how rows are shared among ranks; metis cuts few entries, but gathers the pattern on "
+    {"partition", OPTION_CHOICE, offsetof(struct problem_settings, partition), "blocks",
+     .choices = "blocks|boxes|metis",
+     .help = "how rows are shared among ranks; boxes cuts a model problem along every axis; metis "
+             "cuts few entries, but gathers the pattern on "
              "rank 0",
      .describes_input = true},
     {"renumber", OPTION_CHOICE, offsetof(struct problem_settings, rcm), "off", .choices = "off|rcm",
@@ -61,11 +62,14 @@ static void load(kr_context *context, const char *source, struct problem_setting
 {
     int64_t is_model = context->rank == 0 && is_model_name(source);
     reduce_integers(context, &is_model, 1, MPI_MAX);
-    bool renumbers = settings.metis || settings.rcm;
+    bool renumbers = settings.partition == PARTITION_METIS || settings.rcm;
     int backend = settings.backend;
     settings.backend = renumbers ? BACKEND_CPU : backend;
     if (is_model)
         gallery_generate(context, source, settings, problem);
+    else if (settings.partition == PARTITION_BOXES)
+        set_error(context, KR_ERROR_OPTION,
+                  "partition=boxes is for model problems; for a file use partition=metis");
     else
         problem_read(context, source, settings, problem);
     if (renumbers && all_well(context))

@@ -5,10 +5,13 @@
 #include "base/dist/layout.h"
 #include "base/io/watcher.h"
 
+enum partition { PARTITION_BLOCKS, PARTITION_BOXES, PARTITION_METIS };
+
 struct problem_settings {
-    int backend; /* an enum backend_id, or AUTOMATIC */
-    int type;    /* a kr_type, or AUTOMATIC */
-    int metis, rcm;
+    int backend;   /* an enum backend_id, or AUTOMATIC */
+    int type;      /* a kr_type, or AUTOMATIC */
+    int partition; /* an enum partition */
+    int rcm;
     struct watcher watcher;
 };
 

@@ -81,7 +81,7 @@ static void compare_rows(const struct fixture *f, kr_problem *part, const struct
     kr_layout_info rows = kr_layout_describe(part->rows);
     assert_int_equal(rows.global_size, a->rows);
     for (int i = 0; i < rows.local_size; i++) {
-        int row = (int)rows.first + i;
+        int row = (int)(rows.index ? rows.index[i] : rows.first + i);
         assert_int_equal(start[i + 1] - start[i], length_of(a, row));
         assert_true(array_at(part->rhs, i, 0) == 1);
         for (int64_t k = start[i], at = a->start[row]; k < start[i + 1]; k++, at++) {
@@ -108,6 +108,34 @@ static void is_the_same_everywhere(void **state)
         }
         kr_problem_destroy(&a.problem);
     }
+}
+
+static void splits_into_boxes(void **state)
+{
+    const struct fixture *f = use(state);
+    static const char *const boxed[] = {"poisson5:7", "convdiff7:5", "mesh:11", "mesh:1",
+                                        "elasticity:3"};
+    kr_problem part;
+    for (size_t i = 0; i < sizeof boxed / sizeof *boxed; i++) {
+        struct whole a = load_whole(boxed[i]);
+        assert_ok(f, kr_problem_load(f->context, boxed[i], "partition=boxes", &part));
+        compare_rows(f, &part, &a);
+        kr_problem_destroy(&part);
+        kr_problem_destroy(&a.problem);
+    }
+    /* Four ranks cut z and y in two, and fewer cut only z. */
+    assert_ok(f, kr_problem_load(f->context, "poisson7:12", "partition=boxes", &part));
+    kr_layout_info rows = kr_layout_describe(part.rows);
+    if (f->ranks <= 4)
+        assert_int_equal(rows.index[0],
+                         f->ranks == 4 ? f->rank % 2 * 6 * 12 + f->rank / 2 * 6 * 144 : rows.first);
+    kr_problem_destroy(&part);
+    assert_refused(f, kr_problem_load(f->context, "powerlaw:4", "partition=boxes", &part),
+                   KR_ERROR_OPTION, "no geometry");
+    assert_refused(f, kr_problem_load(f->context, "a.mtx", "partition=boxes", &part),
+                   KR_ERROR_OPTION, "for model problems");
+    assert_refused(f, kr_problem_load(f->context, "poisson7:100000", "partition=boxes", &part),
+                   KR_ERROR_MEMORY, "smaller N");
 }
 
 static void gives_each_rank_its_nodes_coordinates(void **state)
@@ -167,7 +195,9 @@ static void has_sorted_rows_and_exact_symmetry(void **state)
 static void grids_have_their_stencils(void **state)
 {
     only_on_one_rank(state);
-    double vx = sin(7 * 0.5), vy = sin(11 * 0.5), vz = sin(13 * 0.5); /* negative but the last */
+    double vx = sin(7 * 0.5);  /* negative */
+    double vy = sin(11 * 0.5); /* negative */
+    double vz = sin(13 * 0.5);
     const struct {
         const char *source;
         int length;
@@ -202,14 +232,19 @@ static struct solution solve(const char *source)
     struct whole a = load_whole(source);
     int n = a.rows;
     double *r = calloc(4 * (size_t)n, sizeof *r);
-    double *p = r + n, *q = p + n, *diagonal = q + n;
+    double *p = r + n;
+    double *q = p + n;
+    double *diagonal = q + n;
     for (int i = 0; i < n; i++) {
         r[i] = 1;
         diagonal[i] = creal(entry(&a, i, i));
     }
     struct solution solution = {0, 0};
-    for (double rr = n, old_rho = 1; rr > 1e-16 * n; solution.iterations++) {
-        double rho = 0, curvature = 0;
+    double rr = n;
+    double old_rho = 1;
+    for (; rr > 1e-16 * n; solution.iterations++) {
+        double rho = 0;
+        double curvature = 0;
         for (int i = 0; i < n; i++)
             rho += r[i] * r[i] / diagonal[i];
         for (int i = 0; i < n; i++)
@@ -244,7 +279,8 @@ static void mesh_is_irregular_and_solves_poissons_equation(void **state)
     assert_at_most(fabs(solve("mesh:20").sum / solve("poisson7:20").sum - 1), 0.01);
     struct whole a = load_whole("mesh:20");
     int lengths[28] = {0};
-    int balanced = 0, next_to_diagonal = 0;
+    int balanced = 0;
+    int next_to_diagonal = 0;
     for (int row = 0; row < a.rows; row++) {
         lengths[length_of(&a, row)]++;
         balanced += fabs(row_times(&a, row, NULL)) < 1e-12;
@@ -263,10 +299,12 @@ static void elasticity_resists_rigid_motion_only_at_the_clamp(void **state)
     enum { N = 4, ROWS = 3 * N * N * N };
     assert_true(solve("elasticity:4").sum > 0);
     struct whole a = load_whole("elasticity:4");
-    const double shift[] = {1, 2, 3}, turn[] = {5, -7, 11};
+    const double shift[] = {1, 2, 3};
+    const double turn[] = {5, -7, 11};
     double motion[ROWS];
     for (int row = 0; row < ROWS; row++) {
-        int p = (row + 1) % 3, q = (row + 2) % 3;
+        int p = (row + 1) % 3;
+        int q = (row + 2) % 3;
         motion[row] = shift[row % 3] +
                       turn[p] * creal(array_at(a.problem.coordinates, row / 3, q)) -
                       turn[q] * creal(array_at(a.problem.coordinates, row / 3, p));
@@ -274,7 +312,8 @@ static void elasticity_resists_rigid_motion_only_at_the_clamp(void **state)
     for (int row = 0; row < ROWS; row++)
         assert_int_equal(fabs(row_times(&a, row, motion)) > 1e-12, row / 3 % N == 0);
     /* The last corner belongs to one element, of modulus 1 to 2. */
-    double lambda = 0.3 / (1.3 * 0.4), mu = 1 / 2.6;
+    double lambda = 0.3 / (1.3 * 0.4);
+    double mu = 1 / 2.6;
     double modulus = creal(entry(&a, ROWS - 1, ROWS - 1)) / ((lambda + 4 * mu) / 9);
     assert_at_most(fabs(modulus - 1.5), 0.5);
     assert_at_most(cabs(entry(&a, ROWS - 1, ROWS - 2) - modulus * (lambda + mu) / 12), 1e-15);
@@ -285,7 +324,8 @@ static void graph_is_dominant_with_a_heavy_tail(void **state)
 {
     only_on_one_rank(state);
     struct whole a = load_whole("powerlaw:40");
-    int above_50 = 0, above_200 = 0;
+    int above_50 = 0;
+    int above_200 = 0;
     for (int row = 0; row < a.rows; row++) {
         assert_true(row_times(&a, row, NULL) == 1);
         for (int64_t k = a.start[row]; k < a.start[row + 1]; k++)
@@ -303,6 +343,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ON_BOTH_BACKENDS(is_the_same_everywhere),
         ON_BOTH_BACKENDS(gives_each_rank_its_nodes_coordinates),
+        ON_BOTH_BACKENDS(splits_into_boxes),
         ON_CPU(refuses_bad_names),
         ON_CPU(has_sorted_rows_and_exact_symmetry),
         ON_CPU(grids_have_their_stencils),

@@ -28,7 +28,7 @@ INDEX_KERNEL(locate_nodes);
 
 BODY void count_elasticity_entries(const struct count_elasticity_entries *a, int64_t row)
 {
-    struct point node = point_of(&a->lattice, owned_node(&a->lattice, row / 3));
+    struct point node = point_of(&a->lattice, global_row(&a->lattice, row) / 3);
     int64_t neighbours = 0;
     for (int place = 0; place < STENCIL_POINTS; place++)
         neighbours += is_inside(&a->lattice, moved(node, stencil_step(place)));
@@ -38,7 +38,7 @@ ITEM_SHAPE(count_elasticity_entries);
 
 BODY void locate_nodes(const struct locate_nodes *a, int64_t node)
 {
-    struct point point = point_of(&a->lattice, owned_node(&a->lattice, node));
+    struct point point = point_of(&a->lattice, global_row(&a->lattice, 3 * node) / 3);
     a->x[node] = ((double)point.x + 0.5) / (double)a->lattice.n;
     a->y[node] = ((double)point.y + 0.5) / (double)a->lattice.n;
     a->z[node] = ((double)point.z + 0.5) / (double)a->lattice.n;
@@ -88,7 +88,7 @@ BODY int youngs_modulus(const struct lattice *lattice, struct point node, int cu
 
 BODY void fill_elasticity_rows(const struct fill_elasticity_rows *a, int64_t row)
 {
-    struct point node = point_of(&a->lattice, owned_node(&a->lattice, row / 3));
+    struct point node = point_of(&a->lattice, global_row(&a->lattice, row) / 3);
     int sum[STENCIL_POINTS][3] = {{0}};
     for (int cube = 0; cube < CUBE_CORNERS; cube++) {
         int modulus = youngs_modulus(&a->lattice, node, cube);

@@ -1,5 +1,6 @@
 #include "base/gallery/gallery.h"
 
+#include "base/dist/directory.h"
 #include "base/gallery/generators.h"
 #include "base/gallery/kernels.h"
 #include "base/types.h"
@@ -89,12 +90,56 @@ static kr_type choose_type(kr_context *context, const struct model *model, int w
 
 /* Gives each rank an even share of the nodes, with all their rows. */
 static kr_layout *share_nodes(kr_context *context, const struct model *model,
-                              struct lattice *lattice)
+                              const struct lattice *lattice)
 {
     int64_t nodes = lattice->n * lattice->n * lattice->depth;
     int64_t share = nodes / context->ranks + (context->rank < nodes % context->ranks);
-    kr_layout *layout = layout_contiguous(context, share * model->node_rows);
-    lattice->first_node = layout ? layout->first / model->node_rows : 0;
+    return layout_contiguous(context, share * model->node_rows);
+}
+
+struct box {
+    struct point corner, size;
+};
+
+/* The most cuts cross the axis that runs slowest. */
+static struct box own_box(kr_context *context, const struct model *model, int64_t n)
+{
+    int parts[3] = {0, 0, 0};
+    check_mpi(context, MPI_Dims_create(context->ranks, model->dimensions, parts));
+    int64_t from[3] = {0, 0, 0};
+    int64_t size[3] = {1, 1, 1};
+    for (int axis = 0, rest = context->rank; axis < model->dimensions && !failed(context); axis++) {
+        int count = parts[model->dimensions - 1 - axis];
+        from[axis] = n * (rest % count) / count;
+        size[axis] = n * (rest % count + 1) / count - from[axis];
+        rest /= count;
+    }
+    return (struct box){{from[0], from[1], from[2]}, {size[0], size[1], size[2]}};
+}
+
+/* Gives each rank a box of nodes, whose rows keep their numbers and their order. */
+static kr_layout *share_boxes(kr_context *context, const struct model *model,
+                              const struct lattice *lattice)
+{
+    if (model->generate == generate_graph)
+        set_error(context, KR_ERROR_OPTION,
+                  "partition=boxes: %s has no geometry; use partition=metis", model->name);
+    struct box box = own_box(context, model, lattice->n);
+    int64_t rows = box.size.x * box.size.y * box.size.z * model->node_rows;
+    struct device *host = context_device(context, BACKEND_CPU);
+    device_has_room(host, (double)rows * sizeof(int64_t), "the list of this rank's rows",
+                    "use a smaller N or more nodes");
+    int64_t *index = device_allocate(host, rows, sizeof *index);
+    for (int64_t row = 0; index && row < rows; row++) {
+        struct point point = point_in(box.corner, box.size, row / model->node_rows);
+        int64_t node = model->generate == generate_mesh ? mesh_node_at(lattice, point)
+                                                        : node_at(lattice, point);
+        index[row] = node * model->node_rows + row % model->node_rows;
+    }
+    if (model->generate == generate_mesh)
+        device_sort(host, (uint64_t *)index, NULL, rows, 3 * bits_below(lattice->n));
+    kr_layout *layout = layout_listed(context, kr_view(index, index ? rows : 0), 0);
+    device_release(host, index);
     return layout;
 }
 
@@ -104,7 +149,9 @@ static void generate(kr_context *context, const struct model *model, int64_t n,
     struct model_request request = {.type = choose_type(context, model, settings.type),
                                     .variant = model->variant,
                                     .lattice = {n, model->dimensions == 3 ? n : 1}};
-    problem->rows = share_nodes(context, model, &request.lattice);
+    problem->rows = settings.partition == PARTITION_BOXES
+                        ? share_boxes(context, model, &request.lattice)
+                        : share_nodes(context, model, &request.lattice);
     if (!problem->rows)
         return;
     problem->columns = layout_retain(problem->rows);
@@ -117,7 +164,12 @@ static void generate(kr_context *context, const struct model *model, int64_t n,
     size_t entry_size = kr_type_size(request.type) + kr_type_size(column_index_type(problem));
     device_has_room(request.device, (double)entries * (double)entry_size,
                     "this rank's rows of the model problem", "use a smaller N or more nodes");
+    request.lattice.first_row = problem->rows->first;
+    if (settings.partition == PARTITION_BOXES)
+        request.lattice.row =
+            device_from_host(request.device, problem->rows->index, rows, sizeof(int64_t));
     model->generate(&request, problem);
+    device_release(request.device, request.lattice.row);
     problem->rhs = problem_array(request.device, request.type, rows);
     run(fill_model_rhs, request.device, request.type, over(rows), problem->rhs.data);
 }

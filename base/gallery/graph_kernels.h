@@ -83,7 +83,7 @@ BODY int64_t first_ticket(const struct graph_links *links, int64_t rank)
 BODY void count_graph_links(const struct count_graph_links *a, int64_t row)
 {
     const struct graph_links *links = &a->links;
-    int64_t rank = place_in(links, POPULARITY, owned_node(&links->lattice, row));
+    int64_t rank = place_in(links, POPULARITY, global_row(&links->lattice, row));
     int64_t tickets = first_ticket(links, rank + 1) - first_ticket(links, rank);
     links->start[row] = 1 + GRAPH_LINKS * (1 + tickets);
 }
@@ -92,7 +92,7 @@ ITEM_SHAPE(count_graph_links);
 BODY void list_graph_links(const struct list_graph_links *a, int64_t row)
 {
     const struct graph_links *links = &a->links;
-    int64_t vertex = owned_node(&links->lattice, row);
+    int64_t vertex = global_row(&links->lattice, row);
     uint64_t in_row = (uint64_t)row << links->column_bits;
     int64_t k = links->start[row];
     links->key[k++] = in_row | (uint64_t)vertex;
@@ -129,7 +129,7 @@ BODY double link_weight(int64_t first, int64_t second)
 BODY void fill_graph_rows(const struct fill_graph_rows *a, int64_t row)
 {
     const struct graph_links *links = &a->links;
-    int64_t vertex = owned_node(&links->lattice, row);
+    int64_t vertex = global_row(&links->lattice, row);
     int64_t k = a->rows.start[row];
     int64_t diagonal = k;
     double sum = 1;

@@ -36,7 +36,7 @@ BODY bool is_in_stencil(const struct grid_shape *grid, struct point step)
 BODY void count_grid_entries(const struct count_grid_entries *a, int64_t row)
 {
     const struct lattice *lattice = &a->grid.lattice;
-    struct point cell = point_of(lattice, owned_node(lattice, row));
+    struct point cell = point_of(lattice, global_row(lattice, row));
     int length = 0;
     for (int place = 0; place < STENCIL_POINTS; place++)
         length += is_in_stencil(&a->grid, stencil_step(place)) &&
@@ -90,7 +90,7 @@ BODY double neighbour_weight(const struct grid_shape *grid, struct point cell, s
 BODY void fill_grid_rows(const struct fill_grid_rows *a, int64_t row)
 {
     const struct grid_shape *grid = &a->grid;
-    struct point cell = point_of(&grid->lattice, owned_node(&grid->lattice, row));
+    struct point cell = point_of(&grid->lattice, global_row(&grid->lattice, row));
     int64_t k = a->rows.start[row];
     int64_t diagonal = k;
     double sum = 0;

@@ -4,11 +4,11 @@
 
 #include "base/kernel.h"
 
-/* N x N x depth nodes, of which this rank owns some. */
+/* N x N x depth nodes, and the rows that this rank owns. */
 struct lattice {
     int64_t n, depth;
-    int64_t first_node;
-    const int64_t *node; /* this rank's nodes; or NULL if they run on from first_node */
+    int64_t first_row;
+    const int64_t *row; /* or NULL if they run on from first_row */
 };
 
 struct point {
@@ -25,9 +25,9 @@ struct model_rows {
 
 enum { STENCIL_POINTS = 27, STENCIL_CENTRE = 13, CUBE_CORNERS = 8 };
 
-BODY int64_t owned_node(const struct lattice *lattice, int64_t local_node)
+BODY int64_t global_row(const struct lattice *lattice, int64_t row)
 {
-    return lattice->node ? lattice->node[local_node] : lattice->first_node + local_node;
+    return lattice->row ? lattice->row[row] : lattice->first_row + row;
 }
 
 /* In the natural numbering, where x runs fastest. */
@@ -53,6 +53,13 @@ BODY struct point moved(struct point point, struct point step)
 {
     struct point sum = {point.x + step.x, point.y + step.y, point.z + step.z};
     return sum;
+}
+
+/* Point number `index` of a box, in the natural order. */
+BODY struct point point_in(struct point corner, struct point size, int64_t index)
+{
+    struct point step = {index % size.x, index / size.x % size.y, index / size.x / size.y};
+    return moved(corner, step);
 }
 
 /* The step to one place of the 3 x 3 x 3 stencil, whose places have the natural order. */

@@ -72,10 +72,7 @@ BODY struct point mesh_point_of(const struct lattice *lattice, int64_t node)
     int64_t y = in_layer / n & -MESH_TILE;
     struct point in_tile = {(in_layer - y * n) / tile_extent(lattice, y), y, z};
     struct mesh_tile tile = tile_holding(lattice, in_tile);
-    int64_t index = shuffle_in_tile(tile, node - tile.first_node, true);
-    struct point step = {index % tile.size.x, index / tile.size.x % tile.size.y,
-                         index / tile.size.x / tile.size.y};
-    return moved(tile.corner, step);
+    return point_in(tile.corner, tile.size, shuffle_in_tile(tile, node - tile.first_node, true));
 }
 
 /* ---- The tetrahedra round a vertex ---- */
@@ -92,7 +89,7 @@ struct tetrahedron {
 
 BODY void find_patch(const struct lattice *lattice, int64_t row, struct mesh_patch *patch)
 {
-    patch->centre = mesh_point_of(lattice, owned_node(lattice, row));
+    patch->centre = mesh_point_of(lattice, global_row(lattice, row));
     for (int place = 0; place < STENCIL_POINTS; place++)
         patch->bits[place] = point_bits(moved(patch->centre, stencil_step(place)));
 }

@@ -187,14 +187,15 @@ void problem_renumber(kr_problem *problem, struct problem_settings settings)
 {
     const kr_layout *rows = problem->rows;
     kr_context *context = rows->context;
+    bool uses_metis = settings.partition == PARTITION_METIS;
     if (rows->global_size != problem->columns->global_size || problem->coordinates.columns > 0)
         set_error(context, KR_ERROR_OPTION, "%s: %s",
-                  settings.metis ? "partition=metis" : "renumber=rcm",
+                  uses_metis ? "partition=metis" : "renumber=rcm",
                   problem->coordinates.columns > 0 ? "it would part the rows of this model's nodes"
                                                    : "the matrix must be square");
     struct device *host = context_device(context, BACKEND_CPU);
     struct moving m = {host, problem, layout_indices(rows)};
-    int *owner = all_well(context) && settings.metis ? partition_with_metis(problem) : NULL;
+    int *owner = all_well(context) && uses_metis ? partition_with_metis(problem) : NULL;
     if (owner)
         send_to_owners(&m, owner);
     free(owner);

@@ -8,8 +8,8 @@ AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 LDADD = $(filter %.la,$^) $(MPI_LIBS) -lm
 
 include_HEADERS = include/krait.h include/krait_plugin.h include/krait_types.h
-pkgconfig_DATA = krait.pc
 lib_LTLIBRARIES = libkrait.la
+interface_version = 0:0:0
 
 # Each folder's fragment adds to these. A kernel folder has a kernels.h that lists its kernels.
 library_sources =
@@ -20,6 +20,8 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 suites =
 internal_suites =
+other_suites =
+samples =
 test_scripts =
 CLEANFILES =
 EXTRA_DIST = quickstart
@@ -39,16 +41,19 @@ include cpu/Makefile.inc
 include cuda/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
+include packaging/Makefile.inc
+include include/fortran/Makefile.inc
+include samples/Makefile.inc
 include samples/driver/Makefile.inc
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)
-libinternal_la_LIBADD = $(library_objects) $(MPI_LIBS) $(METIS_LIBS) $(ZLIB_LIBS) $(CUDA_LIBS) -lm
+libinternal_la_LIBADD = $(library_objects) $(MPI_LIBS) $(KRAIT_LIBS)
 libinternal_la_DEPENDENCIES = $(library_objects)
 
 libkrait_la_SOURCES =
 libkrait_la_LIBADD = libinternal.la
-libkrait_la_LDFLAGS = -version-info 0:0:0 -no-undefined -export-symbols-regex '^kr_'
+libkrait_la_LDFLAGS = -version-info $(interface_version) -no-undefined -export-symbols-regex '^kr_'
 
 CLEANFILES += $(library_objects) $(library_objects:.lo=.o) $(library_objects:.lo=.d)
 -include $(library_objects:.lo=.d)

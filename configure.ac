@@ -10,6 +10,9 @@ AM_SILENT_RULES([yes])
 : "${CFLAGS=-O2 -g}"
 AC_PROG_CC
 AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
+AC_PROG_FC([mpifort mpif90])
+KR_FORTRAN
 LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
@@ -28,7 +31,11 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 KR_COMPILER
 KR_CUDA
 
-AC_CONFIG_FILES([Makefile krait.pc])
+dnl What the library needs beside MPI.
+AC_SUBST([KRAIT_LIBS], ["$OPENMP_CFLAGS $METIS_LIBS $ZLIB_LIBS $CUDA_LIBS -lm"])
+
+AC_CONFIG_FILES([Makefile packaging/krait.pc packaging/krait-fortran.pc
+                 packaging/KraitConfig.cmake packaging/KraitConfigVersion.cmake])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
@@ -39,5 +46,6 @@ AC_MSG_NOTICE([
   SIMD        $simd_summary
   MPI         $MPI_LIBS
   CUDA        $cuda_summary
+  Fortran     $fortran_summary
   tests       $have_cmocka (they need cmocka)
 ])

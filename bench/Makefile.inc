@@ -19,7 +19,7 @@ check_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c
 benchmarks = $(cpu_benchmarks)
 
-if HAVE_CUDA
+if HAVE_CUSPARSE
 check_LTLIBRARIES += bench/libgpu.la
 bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h bench/peer_formats.c bench/peer_formats.h \
     bench/peer_algebra.c bench/peer_algebra.h \

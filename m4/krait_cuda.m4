@@ -21,6 +21,13 @@ AC_DEFUN([KR_CUDA], [
         [AC_MSG_ERROR([no working nvcc of CUDA 12 or later was found; see config.log])])
   AS_IF([test -n "$NVCC"], [AC_DEFINE([KRAIT_CUDA], [1], [The CUDA back end is built.])])
   AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
+  dnl The benchmarks' peers, which a toolkit may be installed without.
+  kr_peers=no
+  AS_IF([test -n "$NVCC"], [
+    kr_saved_cppflags=$CPPFLAGS CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+    AC_CHECK_HEADER([cusparse.h], [AC_CHECK_HEADER([cublas_v2.h], [kr_peers=yes], [], [ ])], [], [ ])
+    CPPFLAGS=$kr_saved_cppflags])
+  AM_CONDITIONAL([HAVE_CUSPARSE], [test "$kr_peers" = yes])
   AC_SUBST([CUDA_CPPFLAGS])
   AC_SUBST([CUDA_ARCH_FLAGS])
   AC_SUBST([CUDA_LIBDIR])

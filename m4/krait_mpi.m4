@@ -14,6 +14,8 @@ AC_DEFUN([KR_MPI], [
               [-L*|-l*|-Wl,-rpath*|-Wl,/*|-pthread], [MPI_LIBS="$MPI_LIBS $word"])
     done])
   AC_SUBST([MPI_SYSTEM_CFLAGS], [$(echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g')])
+  dnl Without these, mpi.h makes a C++ program need a library of C++ bindings.
+  AC_SUBST([NO_MPI_CXX], ['-DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX'])
 
   AC_MSG_CHECKING([whether an MPI 3 program links])
   kr_saved_cppflags=$CPPFLAGS kr_saved_libs=$LIBS

@@ -1,6 +1,6 @@
 # A suite is one C file, and runs on 1 to 4 ranks. Those in `suites` use the public interface;
-# those in `internal_suites` link the library's objects, and so can call anything. Each folder's
-# fragment lists the suites that test it.
+# those in `internal_suites` link the library's objects, and so can call anything; `other_suites`
+# name their own sources and libraries. Each folder's fragment lists the suites that test it.
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h \
     tests/scratch.c tests/scratch.h tests/systems.c tests/systems.h
@@ -9,8 +9,8 @@ tests_libsupport_la_SOURCES += tests/entries.c tests/entries.h
 tests_libsupport_la_SOURCES += tests/conformance.c tests/conformance.h
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
 
-check_PROGRAMS += $(suites) $(internal_suites)
-TESTS = $(suites) $(internal_suites) $(test_scripts)
+check_PROGRAMS += $(suites) $(internal_suites) $(other_suites) $(samples)
+TESTS = $(suites) $(internal_suites) $(other_suites) $(samples) $(test_scripts)
 TEST_EXTENSIONS = .sh
 LOG_COMPILER = $(srcdir)/tests/run_suite.sh
 AM_TESTS_ENVIRONMENT = export MPIEXEC='$(MPIEXEC)' KRAIT_SOURCE='$(abs_srcdir)' \

@@ -54,7 +54,7 @@ fortran_matches_c() {
         "$include"/krait{,_types}.h)
     {
         printf '#include <krait.h>\n#include <stdio.h>\nint main(void) {\n'
-        for name in $structures; do echo "printf(\"$name %zu\\n\", sizeof($name));"; done
+        for name in $structures; do printf 'printf("%s %%zu\\n", sizeof(%s));\n' "$name" "$name"; done
         echo '}'
     } >sizes.c
     {

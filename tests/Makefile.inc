@@ -9,6 +9,12 @@ tests_libsupport_la_SOURCES += tests/entries.c tests/entries.h
 tests_libsupport_la_SOURCES += tests/conformance.c tests/conformance.h
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
 
+# The suites that test the library as a whole.
+suites += tests/test_properties
+internal_suites += tests/test_faults
+tests_test_faults_SOURCES = tests/test_faults.c tests/faults.c tests/faults.h
+tests_test_faults_LDFLAGS = -Wl,--wrap=calloc
+
 check_PROGRAMS += $(suites) $(internal_suites) $(other_suites) $(samples)
 TESTS = $(suites) $(internal_suites) $(other_suites) $(samples) $(test_scripts)
 TEST_EXTENSIONS = .sh

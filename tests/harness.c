@@ -5,6 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
+/* MPI leaks in its start and its end, so LeakSanitizer looks only at what lies between. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define FOR_LEAK_SANITIZER(call) call
+#else
+#define FOR_LEAK_SANITIZER(call)
+#endif
+
 enum { TEXT_SIZE = 1024, TEXT_BUFFERS = 8 };
 
 struct fixture cpu_fixture = {.backend = "cpu", .memory = KR_HOST};
@@ -94,7 +102,9 @@ static void open_fixture(struct fixture *f)
 int run_suite(const struct CMUnitTest *tests, size_t count, int argc, char **argv)
 {
     int provided = 0;
+    FOR_LEAK_SANITIZER(__lsan_disable());
     MPI_Init_thread(&argc, &argv, thread_support, &provided);
+    FOR_LEAK_SANITIZER(__lsan_enable());
     open_fixture(&cpu_fixture);
     open_fixture(&cuda_fixture);
     /* A rank that left a test alone would hang the others, so there a failure ends the run. */
@@ -107,6 +117,7 @@ int run_suite(const struct CMUnitTest *tests, size_t count, int argc, char **arg
     int failures = _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);
     kr_context_destroy(cuda_fixture.context);
     kr_context_destroy(cpu_fixture.context);
+    FOR_LEAK_SANITIZER(__lsan_do_leak_check());
     MPI_Finalize();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,0 +1,18 @@
+/* Makes one allocation fail, on the last rank. A suite that uses this links with
+ * -Wl,--wrap=calloc, through which the library's small host allocations go. */
+#ifndef KR_TESTS_FAULTS_H
+#define KR_TESTS_FAULTS_H
+
+#include "tests/harness.h"
+
+/* Lets `successes` allocations through, on the host and the fixture's device, and fails the next.
+ */
+void fail_allocation(const struct fixture *f, int64_t successes);
+
+/* Ends that. Returns, on all ranks, whether the allocation was reached. */
+bool stop_failing(const struct fixture *f);
+
+/* What the fixture's device has handed out and not got back. */
+size_t used_bytes(const struct fixture *f);
+
+#endif

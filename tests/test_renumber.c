@@ -133,6 +133,8 @@ static void files_keep_the_order_of_the_user(void **state)
     assert_ok(f, kr_vector_write(p.rows, scratch_path("y.mtx"), ys));
     struct reference got = read_whole(f, "y.mtx", N);
     assert_at_most(reference_distance(got, wanted), tolerance(KR_DOUBLE));
+    assert_ok(f, kr_matrix_write(matrix, scratch_path("a.mtx")));
+    judge(f, "", a);
 
     kr_matrix_destroy(matrix);
     kr_array_destroy(f->context, &ys);

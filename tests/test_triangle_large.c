@@ -193,12 +193,20 @@ static void solves_every_shape_of_pattern(void **state)
     const struct fixture *f = use(state);
     const struct {
         row_maker *make_row;
-        int rows;
-    } shapes[] = {{chain, 5000},     {seven_points, 5000}, {seven_points, 70000}, {box, 40000},
-                  {coloured, 90000}, {scattered, 3000},    {scattered, 50000}};
+        int rows, block;
+    } shapes[] = {{chain, 5000, 1},      {seven_points, 5000, 1}, {seven_points, 70000, 1},
+                  {box, 40000, 1},       {coloured, 90000, 1},    {scattered, 3000, 1},
+                  {scattered, 50000, 1}, {box, 30000, 3},         {scattered, 4000, 4}};
     for (int i = 0; i < (int)(sizeof shapes / sizeof *shapes); i++) {
         kr_type type = scalar_types[(i + f->ranks) % 4];
         struct system s = system_create(f, shapes[i].make_row, shapes[i].rows, type, false);
+        if (shapes[i].block > 1) {
+            kr_matrix *by_rows = s.matrix;
+            assert_ok(f,
+                      kr_matrix_convert(by_rows, text("format=bsr block_size=%d", shapes[i].block),
+                                        &s.matrix));
+            kr_matrix_destroy(by_rows);
+        }
         for (int k = 0; k < (f->ranks == 1 ? 12 : 1); k++) {
             set_case(text("shape %d, case %d", i, k));
             check_system(f, &s, (i + k) % 4, schedule_number(f, i + k / 4), k % 3 == 2 ? 6 : 1);

@@ -9,23 +9,44 @@ enum {
      * crowds out the work. */
     LEVELS_IN_FLIGHT = 12,
     GROUPED_LEVELS_IN_FLIGHT = 3,
+    WARPS_PER_LEVEL = 400, /* enough to fill the GPU, with the levels in flight */
     NARROW_BLOCK = 512,
     GROUPED_COLUMNS = sizeof(scalar) < 16 ? COLUMN_GROUP : COLUMN_GROUP / 2, /* within a sector */
     REORDER_STEPS = 8,
     REORDER_ROWS = REORDER_STEPS * WARP / GROUPED_COLUMNS /* of one warp */
 };
 
-/* An item is a slice and a group of columns. Adjacent warps share a slice, so that memory serves
- * it once. A workspace has one group after another, each by position. */
+/* A workspace has one group of columns after another, each by position. */
 template <enum wait WAIT, int COLUMNS, bool BLOCKED>
-BODY void solve_item(const struct solve_slices &a, int64_t item, int64_t groups)
+BODY void solve_group(const struct solve_slices &a, int64_t index, int64_t group)
 {
-    int64_t index = COLUMNS == 1 ? item : item / groups;
-    int64_t group = COLUMNS == 1 ? 0 : item % groups;
     packet<COLUMNS> *solution = (packet<COLUMNS> *)a.pack.workspace + group * a.pack.rows;
     const packet<COLUMNS> *gathered =
         a.pack.gathered ? (const packet<COLUMNS> *)a.pack.gathered + group * a.pack.rows : nullptr;
     slice_solver<WAIT, COLUMNS, BLOCKED>{a, group * COLUMNS, solution, gathered}.solve(index);
+}
+
+/* An item is a slice and every `shares`th group of columns. Adjacent warps share a slice, so that
+ * memory serves it once. */
+template <enum wait WAIT, int COLUMNS, bool BLOCKED>
+BODY void solve_item(const struct solve_slices &a, int64_t item, int64_t shares)
+{
+    if constexpr (COLUMNS == 1)
+        solve_group<WAIT, COLUMNS, BLOCKED>(a, item, 0);
+    else
+        for (int64_t index = item / shares, group = item % shares;
+             group * COLUMNS < a.sides.columns; group += shares)
+            solve_group<WAIT, COLUMNS, BLOCKED>(a, index, group);
+}
+
+/* The warps that share a slice. Where levels are wide a warp takes several groups, and so waits for
+ * its blocks less often. Single rows gain nothing by that, and very long ones lose. */
+template <bool BLOCKED> static int64_t shares_for(struct launch launch, int64_t groups)
+{
+    int64_t shares = groups;
+    while (BLOCKED && shares > 1 && launch.items * shares >= 2 * WARPS_PER_LEVEL * launch.stages)
+        shares = divide_up(shares, 2);
+    return shares;
 }
 
 /* ---- One launch for each level, working in x itself ---- */
@@ -33,22 +54,22 @@ BODY void solve_item(const struct solve_slices &a, int64_t item, int64_t groups)
 template <int COLUMNS, bool BLOCKED>
 static __global__
 __launch_bounds__(BLOCK) void level_kernel(const __grid_constant__ struct solve_slices a,
-                                           const int *skip, int64_t groups, int64_t first,
+                                           const int *skip, int64_t shares, int64_t first,
                                            int64_t end)
 {
     int64_t item = first + (int64_t)blockIdx.x * (BLOCK / WARP) + threadIdx.x / WARP;
     if (may_start(skip) && item < end)
-        solve_item<AT_LAUNCH, COLUMNS, BLOCKED>(a, item, groups);
+        solve_item<AT_LAUNCH, COLUMNS, BLOCKED>(a, item, shares);
 }
 
 template <int COLUMNS, bool BLOCKED>
 static void launch_levels(struct device *device, struct launch launch, const struct solve_slices *a)
 {
-    int64_t groups = divide_up(a->sides.columns, COLUMNS);
+    int64_t shares = shares_for<BLOCKED>(launch, divide_up(a->sides.columns, COLUMNS));
     for (int64_t level = 0; level < launch.stages; level++) {
-        int64_t first = launch.stage_start[level] * groups;
-        int64_t end = launch.stage_start[level + 1] * groups;
-        void *parameters[] = {(void *)a, &device->skip, &groups, &first, &end};
+        int64_t first = launch.stage_start[level] * shares;
+        int64_t end = launch.stage_start[level + 1] * shares;
+        void *parameters[] = {(void *)a, &device->skip, &shares, &first, &end};
         enqueue(device, level_kernel<COLUMNS, BLOCKED>, divide_up(end - first, BLOCK / WARP), BLOCK,
                 parameters);
     }
@@ -112,13 +133,13 @@ template <bool INWARD> static void reorder(struct device *device, const struct s
 template <int COLUMNS, bool BLOCKED>
 static __global__
 __launch_bounds__(SWEEP_BLOCK) void polling_kernel(const __grid_constant__ struct solve_slices a,
-                                                   const int *skip, int64_t groups,
+                                                   const int *skip, int64_t shares,
                                                    unsigned long long *tickets)
 {
     __shared__ int64_t drawn[2];
     if (!may_start(skip))
         return;
-    int64_t items = a.pack.slices * groups;
+    int64_t items = a.pack.slices * shares;
     int64_t ticket = threadIdx.x == 0 ? atomicAdd(tickets, 1) : 0;
     for (int round = 0;; round ^= 1) {
         if (threadIdx.x == 0)
@@ -130,7 +151,7 @@ __launch_bounds__(SWEEP_BLOCK) void polling_kernel(const __grid_constant__ struc
             ticket = atomicAdd(tickets, 1);
         int64_t item = drawn[round] + threadIdx.x / WARP;
         if (item < items)
-            solve_item<ACROSS_GPU, COLUMNS, BLOCKED>(a, item, groups);
+            solve_item<ACROSS_GPU, COLUMNS, BLOCKED>(a, item, shares);
     }
 }
 
@@ -148,13 +169,14 @@ static void launch_polling(struct device *device, struct launch launch,
     void *clearing[] = {&workspace, &words, &device->skip};
     enqueue(device, pending_kernel, smaller(divide_up(words, BLOCK), most_blocks), BLOCK, clearing);
 
-    int64_t all_blocks = divide_up(launch.items * groups, SWEEP_WARPS);
-    int64_t for_level = all_blocks / launch.stages + 1;
+    int64_t shares = shares_for<BLOCKED>(launch, groups);
+    int64_t all_blocks = divide_up(launch.items * shares, SWEEP_WARPS);
+    int64_t for_level = launch.items * groups / SWEEP_WARPS / launch.stages + 1;
     int64_t in_flight = LEVELS_IN_FLIGHT * for_level;
     if (COLUMNS > 1)
         in_flight =
             larger(GROUPED_LEVELS_IN_FLIGHT * for_level, smaller(in_flight, multiprocessors));
-    void *parameters[] = {(void *)a, &device->skip, &groups, &tickets};
+    void *parameters[] = {(void *)a, &device->skip, &shares, &tickets};
     enqueue(device, polling_kernel<COLUMNS, BLOCKED>,
             smaller(smaller(all_blocks, in_flight), most_blocks), SWEEP_BLOCK, parameters);
 }
@@ -165,11 +187,8 @@ static void launch_grouped_polling(struct device *device, struct launch launch,
 {
     struct solve_slices inner = *a;
     inner.sides.x.data = nullptr;
-    /* Stored by rows, b is read in whole sectors as it is. */
-    if (a->pack.gathered && a->sides.b.column_stride != 1)
+    if (a->pack.gathered)
         reorder<true>(device, a);
-    else
-        inner.pack.gathered = nullptr;
     launch_polling<GROUPED_COLUMNS, BLOCKED>(device, launch, &inner);
     reorder<false>(device, a);
 }

@@ -10,9 +10,9 @@ enum {
     /* A longer row is shared by a team: when it polls, so that all its loads are in flight. */
     SLOTS_PER_POLLING_THREAD = 4,
     SLOTS_PER_THREAD = 8,
-    WIDE_LEVEL = 150000,     /* rows whose workspace costs more than a launch for each level does */
-    UNCACHED_LEVEL = 150000, /* elements of b whose sectors leave the cache before the next level */
-    NARROW_LEVEL = 5 /* slices that one multiprocessor solves faster than several can meet */
+    WIDE_LEVEL = 150000,    /* rows whose workspace costs more than a launch for each level does */
+    UNCACHED_LEVEL = 60000, /* elements of b whose sectors leave the cache before the next level */
+    NARROW_LEVEL = 5        /* slices that one multiprocessor solves faster than several can meet */
 };
 
 struct level_sweep {
@@ -143,15 +143,20 @@ static void prepare_stages(struct level_sweep *sweep)
     device_download(device, sweep->stage_start, sweep->pack.first_slice, count, sizeof(int32_t));
 }
 
+static bool needs_gathering(const struct level_pack *pack, int64_t columns)
+{
+    return pack->rows * columns > UNCACHED_LEVEL * pack->levels;
+}
+
 static void prepare_columns(struct level_sweep *sweep)
 {
     struct sweep *base = &sweep->base;
     struct level_pack *pack = &sweep->pack;
-    int64_t elements = pack->rows * base->choice.columns;
     pack->position_of = sweep_allocate(base, pack->rows, sizeof *pack->position_of);
     run_index(invert_order, base->device, over(pack->rows), pack->row, pack->position_of);
-    if (elements > UNCACHED_LEVEL * pack->levels)
-        pack->gathered = sweep_allocate(base, elements, kr_type_size(base->type));
+    if (needs_gathering(pack, base->choice.columns))
+        pack->gathered =
+            sweep_allocate(base, pack->rows * base->choice.columns, kr_type_size(base->type));
 }
 
 static void prepare_handing(struct level_sweep *sweep, const struct sweep *before)
@@ -226,7 +231,11 @@ static void launch_solve(const struct level_sweep *sweep, struct right_sides sid
                             .work = (base->pattern->entries / 2 + sweep->pack.rows) * sides.columns,
                             .stages = sweep->pack.levels,
                             .stage_start = sweep->stage_start};
-    run(solve_slices, base->device, base->type, launch, sweep->pack, sides, row_of_b,
+    struct level_pack pack = sweep->pack;
+    /* Stored by rows, b is read in whole sectors as it is. */
+    if (sides.b.column_stride == 1 || !needs_gathering(&pack, sides.columns))
+        pack.gathered = NULL;
+    run(solve_slices, base->device, base->type, launch, pack, sides, row_of_b,
         base->choice.schedule == NARROW);
 }
 

@@ -11,11 +11,6 @@ struct multiplication {
     scalar *c;
 };
 
-BODY void prefetch(const void *address)
-{
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(address)));
-}
-
 template <int HEADS>
 static __global__ __launch_bounds__(MERGE_BLOCK) void multiply_merged(const struct multiplication x,
                                                                       int team, int room)
@@ -27,15 +22,6 @@ static __global__ __launch_bounds__(MERGE_BLOCK) void multiply_merged(const stru
     UNROLL
     for (int h = 0; h < HEADS; h++)
         factor[h] = terms.column[h] != PAST_COLUMNS ? x.a[terms.first_entry + h * team] : ZERO;
-    /* A small product waits for each step's loads in turn, unless the rows are in the cache. */
-    UNROLL
-    for (int h = 0; h < HEADS; h++)
-        if (HEADS == 2 && terms.column[h] != PAST_COLUMNS) {
-            prefetch(x.b + terms.next[h]);
-            prefetch(x.b + terms.next[h] + (terms.end[h] - terms.next[h]) / 2);
-            prefetch(x.b + terms.end[h] - 1);
-            prefetch(x.m.b.column + terms.end[h] - 1);
-        }
     for (int32_t column; terms.find(column);) {
         scalar value[HEADS];
         bool taken[HEADS];

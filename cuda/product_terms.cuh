@@ -102,8 +102,8 @@ template <int HEADS> struct merge {
 
     template <class T> __device__ __forceinline__ T sum(T value) const
     {
-        UNROLL
-        for (int distance = 1; distance < WARP && distance < team; distance *= 2)
+#pragma unroll 1
+        for (int distance = team / 2; distance > 0; distance /= 2)
             value += exchange(ALL_LANES, value, distance);
         return value;
     }
@@ -115,8 +115,8 @@ template <int HEADS> struct merge {
         UNROLL
         for (int h = 1; h < HEADS; h++)
             least = min(least, column[h]);
-        UNROLL
-        for (int distance = 1; distance < WARP && distance < team; distance *= 2)
+#pragma unroll 1
+        for (int distance = team / 2; distance > 0; distance /= 2)
             least = min(least, exchange(ALL_LANES, least, distance));
         least = least == PAST_COLUMNS ? -1 : least;
         return __any_sync(ALL_LANES, least >= 0);

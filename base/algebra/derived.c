@@ -120,7 +120,10 @@ static kr_matrix *derive(const struct formula *f, int format, int block_size)
     struct local_rows result = plan_new_rows(plan, first->type);
     evaluate(f, plan, rows, (scalar *)result.values);
     drop_operands(f, rows);
-    result.block_size = block_size;
+    /* Blocks come from the operands, which saves looking for them again. */
+    int inherited =
+        first->local->block_size == last->local->block_size ? last->local->block_size : 1;
+    result.block_size = block_size == AUTOMATIC ? inherited : block_size;
     bool transposes = f->operation == TRANSPOSE;
     kr_matrix *matrix = matrix_from_rows(transposes ? first->columns : first->rows,
                                          transposes ? first->rows : last->columns, first->device,
@@ -283,7 +286,7 @@ static kr_status call_update(struct formula f, kr_matrix *result)
             set_error(context, KR_ERROR_ARGUMENT, "result was not made by kr_matrix_%s",
                       operation_names[f.operation]);
     }
-    if (all_well(context))
+    if (all_well(context) && result && result->origin)
         update(&f, result);
     return end_call(context);
 }

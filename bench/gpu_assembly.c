@@ -83,7 +83,7 @@ static void measure_job(const char *source, struct job *job, kr_array wanted)
     report(&built, source, best_seconds(create, job), given_bytes(job) / copy_rate, NO_TARGET, "");
     double seconds = best_seconds(refill, job);
     report(&refilled, source, seconds, (double)bytes_of(job->given[VALUE]) / copy_rate, NO_TARGET,
-           job->triplets ? "" : "target on diffusion7:256: 3 ms");
+           text("%.0f GB/s", 1e-9 * (double)bytes_of(job->given[VALUE]) / seconds));
     kr_array got = product_of(job->matrix);
     check_agreement(source, got, wanted, tolerance(got.type));
     release(got);

@@ -31,7 +31,7 @@ static struct system add_mesh(const struct fixture *f, kr_assembly *assembly, ui
     for (int e = 0; e < ELEMENTS; e++) {
         int n = random_below(LARGEST + 1, &mesh_seed);
         bool by_rows = e % 3;
-        int nodes[LARGEST];
+        int nodes[LARGEST] = {0};
         double complex values[LARGEST * LARGEST];
         for (int i = 0; i < n; i++)
             nodes[i] = random_below(SIZE, &mesh_seed);

@@ -18,9 +18,10 @@ static bool may_allocate(void)
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 
+/* On a GPU the wrapper would catch the calls of CUDA's static runtime too. */
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return may_allocate() ? __real_calloc(count, size) : NULL;
+    return real_backend.memory == KR_DEVICE || may_allocate() ? __real_calloc(count, size) : NULL;
 }
 
 static void *allocate(struct device *device, size_t bytes)

@@ -41,8 +41,9 @@ static void check_exchanges(const struct fixture *f, kr_halo *halo, kr_type type
         for (int rank = 0; rank < f->ranks; rank++)
             for (int k = draw_list(rank, rows); k-- > 0;)
                 mentions[rows[k]]++;
-        for (int k = 0; k < SIZE * columns; k++)
-            x.value[k] *= 1 + mentions[k / columns];
+        for (int i = 0; i < SIZE; i++)
+            for (int j = 0; j < columns; j++)
+                reference_set(x, i, j, reference_at(x, i, j) * (1 + mentions[i]));
         assert_ok(f, kr_halo_add(halo, listed, owned));
         assert_vectors_are(f, owned, x);
     }

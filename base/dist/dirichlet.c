@@ -258,7 +258,7 @@ kr_status kr_impose_dirichlet(kr_matrix *matrix, kr_array x, kr_array b)
     kr_context *context = matrix->context;
     begin_call(context);
     check_lift(matrix, x, b);
-    if (failed(context))
+    if (failed(context) || !matrix->dirichlet)
         return end_call(context);
     bool has_x = x.columns > 0;
     struct staged xs = stage(matrix->device, x, READ);

@@ -67,7 +67,7 @@ BODY void count_triplets(const struct count_triplets *a, int64_t batch)
     const int32_t *row = a->triplets.row;
     int64_t end = smaller(a->triplets.count, (batch + 1) * TRIPLET_BATCH);
     bool in_order = true;
-    for (int64_t k = batch * TRIPLET_BATCH, after = k; k < end; k = after) {
+    for (int64_t k = batch * TRIPLET_BATCH, after = 0; k < end; k = after) {
         after = end_of_run(&a->triplets, k, end);
         in_order &= row[k] >= (k > 0 ? row[k - 1] : 0);
         if (row[k] != GHOST)
@@ -82,7 +82,7 @@ BODY void scatter_triplets(const struct scatter_triplets *a, int64_t batch)
 {
     const int32_t *row = a->triplets.row;
     int64_t end = smaller(a->triplets.count, (batch + 1) * TRIPLET_BATCH);
-    for (int64_t k = batch * TRIPLET_BATCH, after = k; k < end; k = after) {
+    for (int64_t k = batch * TRIPLET_BATCH, after = 0; k < end; k = after) {
         after = end_of_run(&a->triplets, k, end);
         if (row[k] == GHOST)
             continue;

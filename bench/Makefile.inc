@@ -3,6 +3,7 @@
 cpu_benchmarks =
 cpu_benchmarks += bench/cpu_bandwidth
 cpu_benchmarks += bench/messages
+cpu_benchmarks += bench/methods
 cpu_benchmarks += bench/cpu_sweeps
 
 gpu_benchmarks =

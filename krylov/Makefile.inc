@@ -62,6 +62,7 @@ library_sources += \
     krylov/verdict.h
 
 
-suites += tests/test_methods tests/test_stopping tests/test_operators tests/test_solver_options
+suites += tests/test_methods tests/test_stopping tests/test_operators tests/test_callbacks \
+    tests/test_solver_options
 internal_suites += tests/test_solver_life tests/test_contexts
 test_scripts += tests/test_solver_runs.sh

@@ -216,6 +216,7 @@ static void analyse(struct engine *engine, bool keeps)
     engine->starts_over |=
         engine->plan.count == 0 || memcmp(&traits, &engine->traits, sizeof traits) != 0;
     engine->traits = traits;
+    engine->constants = NOT_PROBED;
     engine->plan = make_plan(system->request, traits);
 }
 
@@ -316,10 +317,15 @@ static bool give_way(struct engine *engine, kr_status status, int iterations)
     return false;
 }
 
-static enum singularity sign_of_singularity(const struct engine *engine, const struct task *task)
+static enum singularity sign_of_singularity(struct engine *engine, const struct task *task)
 {
     const struct krylov *k = engine->driver.krylov;
-    if (!engine->system.nullspace && system_annihilates_constants(&engine->system, k->x, k->r))
+    if (!engine->system.nullspace && engine->constants == NOT_PROBED) {
+        bool null = system_annihilates_constants(&engine->system, k->x, k->r);
+        if (all_well(context_of(engine)))
+            engine->constants = null ? CONSTANTS_ARE_NULL : CONSTANTS_ARE_NOT;
+    }
+    if (engine->constants == CONSTANTS_ARE_NULL)
         return CONSTANT_NULL_VECTOR;
     return task->x_exploded ? HUGE_SOLUTION : NO_SIGN;
 }

@@ -60,6 +60,8 @@ static void describe_system(const struct request *request, FILE *report)
                 info.format, info.half_stored ? " (one triangle)" : "", 1e-6 * (double)info.bytes);
     else
         fprintf(report, "  the operator is a callback\n");
+    if (system->matrix && request->context->ranks > 1)
+        fprintf(report, "  messages between ranks: %s\n", info.messages);
     if (system->prec_matrix != system->matrix)
         fprintf(report,
                 "  preconditioners are built from a separate matrix of %" PRId64 " entries\n",

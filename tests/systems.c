@@ -134,6 +134,17 @@ struct outcome solve_once(const struct fixture *f, struct reference a, kr_type t
     return outcome;
 }
 
+struct outcome solve_system(const struct fixture *f, kr_system system, kr_type type,
+                            kr_operation op, struct reference b, const char *options)
+{
+    kr_solver *solver = NULL;
+    set_case(options);
+    assert_ok(f, kr_solver_create_for(&system, options, &solver));
+    struct outcome outcome = solve_by(f, solver, type, op, b, NULL);
+    kr_solver_destroy(solver);
+    return outcome;
+}
+
 static void expect_status(struct outcome outcome, kr_status status, const char *words)
 {
     bool wrong = outcome.status != status || !strstr(outcome.message, words);

@@ -46,6 +46,10 @@ struct outcome solve_by(const struct fixture *f, kr_solver *solver, kr_type type
 struct outcome solve_once(const struct fixture *f, struct reference a, kr_type type,
                           struct reference b, const struct reference *guess, const char *options);
 
+/* The same with a new solver for a system. */
+struct outcome solve_system(const struct fixture *f, kr_system system, kr_type type,
+                            kr_operation op, struct reference b, const char *options);
+
 /* Checks that a solve has converged to the default tolerance, and frees its x. */
 kr_result expect_solved(struct reference a, kr_type type, struct reference b,
                         struct outcome outcome);

@@ -89,7 +89,9 @@ const char *flag(const char *name)
 
 static void read_command_line(int argc, char **argv, const char *defaults)
 {
-    default_line = strcpy(allocate((int64_t)strlen(defaults) + 1, 1), defaults);
+    default_line = strdup(defaults);
+    if (!default_line)
+        give_up("out of memory");
     for (char *word = strtok(default_line, " "); word; word = strtok(NULL, " "))
         add_word(&default_words, word);
     for (int i = 1; i < argc; i++)

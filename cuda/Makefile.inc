@@ -39,7 +39,3 @@ $(cuda_kernel_objects): cuda/instantiate.cu config.h
 
 .cu.lo:
 	$(nvcc_compile)
-
-# CUB's static variables would be "unique" symbols, which the installed archive cannot hide.
-cub_objects = cuda/scan_sort.lo
-$(cub_objects): override NVCCFLAGS += -Xcompiler=-fno-gnu-unique

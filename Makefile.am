@@ -45,6 +45,7 @@ include packaging/Makefile.inc
 include include/fortran/Makefile.inc
 include samples/Makefile.inc
 include samples/driver/Makefile.inc
+include samples/cusparse/Makefile.inc
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)

@@ -9,6 +9,7 @@ cpu_benchmarks += bench/cpu_sweeps
 gpu_benchmarks =
 gpu_benchmarks += bench/gpu_amg
 gpu_benchmarks += bench/gpu_multiply
+gpu_benchmarks += bench/gpu_panels
 gpu_benchmarks += bench/gpu_sweeps
 gpu_benchmarks += bench/gpu_cg
 gpu_benchmarks += bench/gpu_assembly

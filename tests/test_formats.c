@@ -7,6 +7,8 @@
 
 /* ---- Matrices given by a rule ---- */
 
+enum { DIAGONAL = 64 };
+
 struct shape;
 
 /* Lists a row's columns, rising, and returns their number. */
@@ -29,7 +31,7 @@ static unsigned mix(unsigned a, unsigned b)
 static int entry_of(const struct shape *shape, int row, int column)
 {
     if (row == column)
-        return 64;
+        return DIAGONAL;
     bool mirrored = shape->symmetric && row > column;
     return (int)mix(mirrored ? column : row, mirrored ? row : column) % 5 - 2;
 }
@@ -193,6 +195,16 @@ static void assert_same_values(const struct fixture *f, kr_matrix *matrix, kr_ar
     kr_array_destroy(f->context, &got);
 }
 
+static void check_diagonal(const struct fixture *f, kr_matrix *matrix)
+{
+    kr_matrix_info info = kr_matrix_describe(matrix);
+    kr_array diagonal = host_array(f, info.type, info.local_rows, 1);
+    assert_ok(f, kr_matrix_get_diagonal(matrix, diagonal));
+    for (int i = 0; i < info.local_rows; i++)
+        assert_true(array_at(diagonal, i, 0) == DIAGONAL);
+    kr_array_destroy(f->context, &diagonal);
+}
+
 /* BiCGStab converges this fast only if the sums that come with the products are right. */
 static void check_sums(const struct fixture *f, kr_matrix *matrix)
 {
@@ -202,7 +214,8 @@ static void check_sums(const struct fixture *f, kr_matrix *matrix)
     for (int i = 0; i < info.local_rows; i++)
         array_set(b, i, 0, element_of_x(i, 9));
     kr_solver *solver = NULL;
-    assert_ok(f, kr_solver_create(matrix, "method=bicgstab prec=none rtol=1e-3 maxit=9", &solver));
+    assert_ok(f,
+              kr_solver_create(matrix, "method=bicgstab prec=jacobi rtol=1e-3 maxit=9", &solver));
     assert_ok(f, kr_solve(solver, b, x, NULL));
     kr_solver_destroy(solver);
     kr_array_destroy(f->context, &x);
@@ -222,6 +235,7 @@ static kr_matrix_info check_shape(const struct fixture *f, struct shape shape, k
     check_exact_product(f, &p, matrix, 1, false);
     check_exact_product(f, &p, matrix, 4, true);
     assert_same_values(f, matrix, p.value);
+    check_diagonal(f, matrix);
     if (f->ranks == 1)
         check_sums(f, matrix);
     for (int64_t k = 0; k < p.value.rows; k += 3)

@@ -1,8 +1,9 @@
-/* Kernels on values in the order of a pattern, whatever the format. */
+/* Kernels on a block's values, whatever the format. */
 #ifndef KR_BLOCK_KERNELS_H
 #define KR_BLOCK_KERNELS_H
 
 #include "base/formats/rows.h"
+#include "base/formats/walk.h"
 
 struct asymmetry {
     struct number excess; /* the lower entries less the upper ones: zero if none was missed */
@@ -32,16 +33,17 @@ struct conjugate_values {
 };
 TYPED_KERNEL(conjugate_values);
 
+/* Sets each row's diagonal entry or, for a block's rest, adds to it. */
 struct take_diagonal {
-    struct rows rows;
-    const scalar *value;
+    struct storage matrix;
+    bool adds;
     scalar *diagonal;
 };
 TYPED_KERNEL(take_diagonal);
 
+/* Only the rows of CSR have teams. */
 struct raise_row_maxima {
-    struct rows rows;
-    const scalar *value;
+    struct storage matrix;
     const int32_t *place;
     real *largest;
 };
@@ -117,20 +119,44 @@ BODY void conjugate_values(const struct conjugate_values *a, int64_t k)
 }
 ITEM_SHAPE(conjugate_values);
 
-BODY void take_diagonal(const struct take_diagonal *a, int64_t row)
+/* Columns rise along a row, so a long one in CSR is bisected before it is walked. */
+BODY void take_diagonal(const struct take_diagonal *a, int64_t stored)
 {
-    int64_t entry = entry_at(a->rows, row, row);
-    a->diagonal[row] = entry == NO_ENTRY ? ZERO : a->value[entry];
+    enum { SHORT_ROW = 8 };
+    const struct storage *m = &a->matrix;
+    int64_t row = placed(m->place, stored);
+    struct walk walk = begin_walk(m, m->layout, stored);
+    while (m->layout == IN_ROWS && walk.left > SHORT_ROW) {
+        int half = walk.left / 2;
+        bool beyond = column_at(m->column, walk.next + half) <= row;
+        walk.next += beyond ? half : 0;
+        walk.left = beyond ? walk.left - half : half;
+    }
+    scalar found = ZERO;
+    while (walk.left > 0 && is_zero(found)) {
+        struct row_term term = next_term(m, m->layout, &walk);
+        found = term.column == row ? term.value : ZERO;
+    }
+    a->diagonal[row] = a->adds ? a->diagonal[row] + found : found;
 }
 ITEM_SHAPE(take_diagonal);
 
-BODY void raise_row_maxima(const struct raise_row_maxima *a, int64_t row, struct team team)
+BODY void raise_row_maxima(const struct raise_row_maxima *a, int64_t stored, struct team team)
 {
-    real *largest = a->largest + (a->place ? a->place[row] : row);
+    const struct storage *m = &a->matrix;
+    real *largest = a->largest + placed(a->place, placed(m->place, stored));
     real most = team.lane == 0 ? *largest : 0;
-    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
-        real size = magnitude(a->value[k]);
-        most = size > most ? size : most;
+    if (m->layout == IN_ROWS) {
+        FOR_TEAM (k, m->csr.start[stored], m->csr.start[stored + 1], team) {
+            real size = magnitude(m->value[k]);
+            most = size > most ? size : most;
+        }
+    } else {
+        for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
+            struct row_term term = next_term(m, m->layout, &walk);
+            real size = term.column < 0 ? 0 : magnitude(term.value);
+            most = size > most ? size : most;
+        }
     }
     most = team_max(team, most);
     if (team.lane == 0)

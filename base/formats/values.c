@@ -61,16 +61,17 @@ void block_drop_values(struct block *block)
 
 void block_diagonal(struct block *block, scalar *diagonal)
 {
-    const scalar *values = block_hold_values(block);
-    struct rows rows = block->pattern->rows;
-    run(take_diagonal, block->device, block->type, over(rows.count), rows, values, diagonal);
-    block_drop_values(block);
+    for (const struct block *part = block; part; part = part->rest)
+        run(take_diagonal, block->device, block->type,
+            row_by_row(part->pattern, part->storage.rows), part->storage, part != block, diagonal);
 }
 
 void block_row_maxima(struct block *block, const int32_t *place, real *largest)
 {
-    const scalar *values = block_hold_values(block);
-    run(raise_row_maxima, block->device, block->type, over_pattern(block->pattern),
-        block->pattern->rows, values, place, largest);
-    block_drop_values(block);
+    for (const struct block *part = block; part; part = part->rest) {
+        struct launch launch = over_pattern(part->pattern);
+        if (part->storage.layout != IN_ROWS)
+            launch.team = 1;
+        run(raise_row_maxima, block->device, block->type, launch, part->storage, place, largest);
+    }
 }

@@ -241,7 +241,9 @@ static kr_matrix_info check_shape(const struct fixture *f, struct shape shape, k
     for (int64_t k = 0; k < p.value.rows; k += 3)
         array_set(p.value, k, 0, creal(array_at(p.value, k, 0)) + 1);
     assert_ok(f, kr_matrix_set_values(matrix, p.value));
-    check_exact_product(f, &p, matrix, 2, false);
+    check_exact_product(f, &p, matrix, shape.rows <= 4000 ? 11 : 2, false);
+    if (shape.rows <= 4000)
+        check_exact_product(f, &p, matrix, 40, true);
     kr_matrix_destroy(matrix);
     kr_problem_destroy(&p);
     return info;
@@ -277,7 +279,7 @@ static void auto_sets_irregular_rows_apart(void **state)
         assert_int_equal(info.half_stored, symmetric);
     }
     kr_matrix_info info =
-        check_shape(f, (struct shape){mesh_with_wells, many_rows(f)}, KR_COMPLEX_FLOAT, "");
+        check_shape(f, (struct shape){mesh_with_wells, many_rows(f)}, KR_FLOAT, "");
     assert_string_equal(info.format, "hll");
 }
 
@@ -285,10 +287,10 @@ static void hll_sorts_rows_and_narrows_indices(void **state)
 {
     const struct fixture *f = use(state);
     kr_matrix_info info =
-        check_shape(f, (struct shape){mesh, many_rows(f)}, KR_DOUBLE, "format=hll");
+        check_shape(f, (struct shape){mesh, many_rows(f)}, KR_COMPLEX_FLOAT, "format=hll");
     assert_at_most((double)info.product_bytes, 11.9 * (double)info.local_nonzeros);
     if (f->ranks == 1)
-        check_shape(f, (struct shape){far_flung, 100000}, KR_FLOAT, "format=hll");
+        check_shape(f, (struct shape){far_flung, 100000}, KR_COMPLEX_FLOAT, "format=hll");
 }
 
 static void csr_splits_long_rows(void **state)

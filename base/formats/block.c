@@ -83,9 +83,7 @@ struct block *block_create_sized(struct pattern *pattern, kr_type type, const sc
             break;
     }
     if (!failed(context))
-        block->format->transfer(block, (scalar *)values, INTO_STORAGE);
-    if (!failed(context))
-        create_rest(block, values);
+        write_first_values(block, values);
     if (block->half_stored)
         block->findings = device_allocate(block->device, VALUE_FINDINGS, sizeof *block->findings);
     if (!failed(context))

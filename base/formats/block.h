@@ -24,6 +24,7 @@ struct block {
     int64_t surplus_bytes; /* what a product reads beyond those; negative if it reads less */
     bool half_stored;
     struct block *rest;  /* in CSR, the few entries that the plan leaves out of the format */
+    int64_t *left_out;   /* while the block is made, a finding that there are such entries */
     int64_t *rest_entry; /* their numbers in the pattern */
 
     enum symmetry symmetry;
@@ -131,8 +132,8 @@ struct launch over_stored_rows(const struct block *block, int64_t rows);
 
 void multiply_stored_panel(const struct block *block, const struct panel_product *panel);
 
-/* Gathers the entries that the storage does not hold, if there are any, into block->rest. */
-void create_rest(struct block *block, const scalar *values);
+/* The first write of the values. It gathers what the storage does not hold into block->rest. */
+void write_first_values(struct block *block, const scalar *values);
 void transfer_rest(struct block *block, scalar *values, enum direction direction);
 
 /* Parts of formats that lent blocks share. Offsets are distinct, and diagonal i starts at

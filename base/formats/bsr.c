@@ -64,6 +64,9 @@ static void multiply(const struct block *block, const struct product *product)
     int64_t blocks_met = storage->bsr.blocks * storage->bsr.size;
     struct launch launch = over_rows(block->device, storage->rows, blocks_met);
     launch.work = blocks_met * storage->bsr.size;
+    /* Once the rows fill the device, smaller teams waste less on adding up. */
+    if (launch.team > 1 && launch.items * launch.team > 2 * (int64_t)block->device->threads)
+        launch.team /= 2;
     run(bsr_multiply, block->device, block->type, summing(launch, product->sums), *product,
         *storage);
 }

@@ -147,7 +147,7 @@ static bool create_hdia(struct block *block, const scalar *values)
 static void transfer(struct block *block, scalar *values, enum direction direction)
 {
     run(hdia_transfer, block->device, block->type, over_stored_rows(block, block->storage.rows),
-        block->pattern->rows, block->storage, values, direction == OUT_OF_STORAGE);
+        block->pattern->rows, block->storage, values, direction == OUT_OF_STORAGE, block->left_out);
 }
 
 static void multiply(const struct block *block, const struct product *product)
@@ -155,10 +155,14 @@ static void multiply(const struct block *block, const struct product *product)
     const struct storage *storage = &block->storage;
     const struct stencil *stencil = block->extra;
     struct launch launch = summing(row_by_row(block->pattern, storage->rows), product->sums);
-    if (stencil && storage->hdia.diagonals <= STENCIL_DIAGONALS)
-        run(stencil_multiply, block->device, block->type, launch, *product, *storage, *stencil);
-    else
+    if (!stencil || storage->hdia.diagonals > STENCIL_DIAGONALS) {
         run(hdia_multiply, block->device, block->type, launch, *product, *storage);
+        return;
+    }
+    int abreast = rows_abreast(block->device->backend->largest_team > 1, kr_type_size(block->type));
+    if (abreast > 1)
+        launch.items = divide_up(launch.items, (int64_t)abreast * SLICE) * SLICE;
+    run(stencil_multiply, block->device, block->type, launch, *product, *storage, *stencil);
 }
 
 const struct format hdia_format = {"hdia", create_hdia, destroy, transfer, multiply, sweep_analyze};

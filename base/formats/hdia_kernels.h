@@ -52,12 +52,14 @@ INDEX_KERNEL(hdia_place_lines);
 
 /* ---- Values ---- */
 
-/* Leaves the padding as it is, and skips entries on no stored diagonal. */
+/* Leaves the padding as it is, and skips entries on no stored diagonal; with `left_out`, notes
+ * that there are some. */
 struct hdia_transfer {
     struct rows rows;
     struct storage matrix;
     scalar *value;
     bool reads;
+    int64_t *left_out;
 };
 TYPED_KERNEL(hdia_transfer);
 
@@ -160,8 +162,11 @@ BODY void hdia_transfer(const struct hdia_transfer *a, int64_t row, struct team 
         if (offset < 0 && hdia->half && !a->reads)
             continue;
         const struct diagonal *diagonal = diagonal_holding(hdia, row, k - begin, offset);
-        if (!diagonal)
+        if (!diagonal) {
+            if (a->left_out)
+                note_first(a->left_out, 0);
             continue;
+        }
         scalar *slot = a->matrix.value + diagonal->base + row;
         if (a->reads)
             a->value[k] = conjugate_if(hdia->hermitian && offset < 0, *slot);

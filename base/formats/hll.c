@@ -3,7 +3,7 @@
 #include "base/formats/hll_kernels.h"
 #include "base/formats/multiply/hll_kernels.h"
 
-#include "krait.h"
+#include "base/types.h"
 
 static void destroy(struct block *block)
 {
@@ -61,6 +61,15 @@ static void sort_rows(struct block *block)
     device_release(device, keys);
 }
 
+/* A small product is bound by latency, to which the windows add. Where rows are a CPU's SIMD lanes,
+ * gathering the windows costs more than their bytes save. */
+static bool windows_may_pay(const struct block *block)
+{
+    const struct device *device = block->device;
+    return block->pattern->entries > 4 * (int64_t)device->threads &&
+           (device->backend->largest_team > 1 || is_complex_type(block->type));
+}
+
 static void find_windows(struct block *block)
 {
     struct device *device = block->device;
@@ -97,7 +106,8 @@ static bool create_hll(struct block *block, const scalar *values)
     hll->slice_start = storage_allocate(block, slices.items + 1, sizeof *hll->slice_start);
     run_index(hll_slice_widths, device, slices, block->pattern->rows, *storage, hll->slice_start);
     int64_t slots = device_scan(device, hll->slice_start, slices.items) * SLICE;
-    find_windows(block);
+    if (windows_may_pay(block))
+        find_windows(block);
     return fill_columns(block, slots);
 }
 

@@ -16,34 +16,60 @@ static int team_for(const struct device *device, int64_t threads)
     return (int)smaller(device->backend->largest_team, INT64_C(1) << bits_below(threads));
 }
 
+/* Rows of uneven length would leave most of a warp waiting, so several threads share each. */
+static int sharers_for(const struct block *block, const struct panel_task *task, int team)
+{
+    int most = block->device->backend->largest_team / team;
+    if (task->matrix.layout != IN_ROWS)
+        return 1;
+    int wanted = over_pattern(block->pattern).team * (task->matrix.csr.pieces > 0 ? 2 : 1);
+    return task->of_pieces ? most : (int)smaller(most, wanted);
+}
+
+/* For vectors stored by columns, adjacent threads have adjacent rows. Returns the team. */
+static int deal_out_bands(const struct block *block, struct panel_task *task, int64_t rows)
+{
+    const struct storage *matrix = &task->matrix;
+    int64_t bands = divide_up(task->panel.columns, STRIDED_COLUMNS);
+    int64_t spare_threads =
+        matrix->layout == IN_ROWS ? 1 : block->device->threads / (8 * rows * bands);
+    int team = team_for(block->device,
+                        smaller(spare_threads, smaller(task->panel.columns, STRIDED_COLUMNS)));
+    task->bands = (uint32_t)divide_up(bands, team);
+    /* A graph gathers from all over x, so it is a band of x that should stay in the cache. */
+    if (matrix->layout == IN_ROWS && matrix->csr.pieces > 0)
+        task->runs = (uint32_t)divide_up(rows, BAND_ROWS);
+    return team;
+}
+
 static void launch_task(const struct block *block, struct panel_task task, int64_t rows)
 {
     struct device *device = block->device;
     const struct panel_product *panel = &task.panel;
     size_t size = kr_type_size(block->type);
+    int64_t packs = panel->columns * (int64_t)size / PACK_BYTES;
     bool packed = (size_t)panel->columns * size % PACK_BYTES == 0 &&
                   divides_into_packs(panel->x, size) && divides_into_packs(panel->y, size) &&
                   divides_into_packs(panel->z, size);
+    bool wide = packs > 2 * (int64_t)team_for(device, WIDE_PACKS);
     int team = 1;
     task.bands = 1;
-    if (packed) {
-        team = team_for(device, panel->columns * (int64_t)size / PACK_BYTES);
-    } else if (panel->x.column_stride < panel->x.row_stride) {
+    if (packed)
+        team = team_for(device, wide ? divide_up(packs, WIDE_PACKS) : packs);
+    else if (panel->x.column_stride < panel->x.row_stride)
         team = team_for(device, divide_up(panel->columns, 2));
-    } else {
-        /* Adjacent threads should have adjacent rows, as far as there are rows for them. */
-        task.bands = (uint32_t)divide_up(panel->columns, STRIDED_COLUMNS);
-        team = team_for(device, smaller(smaller(panel->columns, STRIDED_COLUMNS),
-                                        device->threads / (8 * rows * task.bands)));
-        task.bands = (uint32_t)divide_up(task.bands, team);
-    }
+    else
+        team = deal_out_bands(block, &task, rows);
+    task.sharer_bits = bits_below(sharers_for(block, &task, team));
     struct launch launch = {.items = round_up(rows, BAND_ROWS) * task.bands,
                             .work = (rows + block->pattern->entries / 2) * panel->columns,
-                            .team = team};
-    if (packed)
-        run(multiply_packed, device, block->type, launch, task);
-    else
+                            .team = team << task.sharer_bits};
+    if (!packed)
         run(multiply_strided, device, block->type, launch, task);
+    else if (wide)
+        run(multiply_wide, device, block->type, launch, task);
+    else
+        run(multiply_packed, device, block->type, launch, task);
 }
 
 void multiply_stored_panel(const struct block *block, const struct panel_product *panel)

@@ -67,12 +67,6 @@ static int notice_block_size(const struct choice *c)
     return 1;
 }
 
-static int compare_integers(const void *first, const void *second)
-{
-    return (*(const int32_t *)first > *(const int32_t *)second) -
-           (*(const int32_t *)first < *(const int32_t *)second);
-}
-
 /* Returns false if there is no room for it. */
 static bool include_offset(struct offsets *offsets, int32_t offset)
 {
@@ -88,27 +82,48 @@ static bool include_offset(struct offsets *offsets, int32_t offset)
     return true;
 }
 
+/* The sample's distinct offsets, rising, and how often each occurs. */
+enum { MOST_TALLIED = 2 * MOST_OFFSETS };
+
+struct tally {
+    int count;
+    int32_t offset[MOST_TALLIED];
+    int rows[MOST_TALLIED];
+};
+
+/* Returns false if the row is too long for the sample, or there are too many offsets. */
+static bool tally_row(struct tally *tally, const struct sample *row)
+{
+    if (row->length > SAMPLED_LENGTH)
+        return false;
+    for (int64_t k = 0, at = 0; k < row->length; k++) {
+        at = search_onward(tally->offset, at, tally->count, row->offset[k]);
+        if (at == tally->count || tally->offset[at] != row->offset[k]) {
+            if (tally->count == MOST_TALLIED)
+                return false;
+            size_t later = (size_t)(tally->count++ - at);
+            memmove(tally->offset + at + 1, tally->offset + at, later * sizeof *tally->offset);
+            memmove(tally->rows + at + 1, tally->rows + at, later * sizeof *tally->rows);
+            tally->offset[at] = row->offset[k];
+            tally->rows[at] = 0;
+        }
+        tally->rows[at]++;
+    }
+    return true;
+}
+
 /* Finds the diagonals that an eighth of the sample touches, and returns the other entries of a mean
  * row. */
 static double find_common_offsets(const struct choice *c, struct offsets *common)
 {
-    int32_t offsets[SAMPLES * SAMPLED_LENGTH];
-    int count = 0;
-    for (const struct sample *s = c->survey->sample; s < c->survey->sample + c->samples; s++) {
-        if (s->length > c->limit)
-            continue;
-        if (s->length > SAMPLED_LENGTH)
+    struct tally tally = {0};
+    for (const struct sample *s = c->survey->sample; s < c->survey->sample + c->samples; s++)
+        if (s->length <= c->limit && !tally_row(&tally, s))
             return INFINITY;
-        memcpy(offsets + count, s->offset, (size_t)s->length * sizeof *offsets);
-        count += s->length;
-    }
-    qsort(offsets, (size_t)count, sizeof *offsets, compare_integers);
     int others = 0;
-    for (int begin = 0, end = 0; begin < count; begin = end) {
-        end = (int)search32(offsets, begin, count, offsets[begin] + INT64_C(1));
-        if (8 * (end - begin) < c->samples || !include_offset(common, offsets[begin]))
-            others += end - begin;
-    }
+    for (int i = 0; i < tally.count; i++)
+        if (8 * tally.rows[i] < c->samples || !include_offset(common, tally.offset[i]))
+            others += tally.rows[i];
     return (double)others / c->samples;
 }
 

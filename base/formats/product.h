@@ -77,6 +77,15 @@ BODY void finish_group(const struct product *p, struct finisher *f, const int32_
         finish_rows(p, f, NULL, first, count, sum);
 }
 
+/* Asks for the group of values that lies some way beyond this one. A CPU follows only so many
+ * streams by itself. */
+BODY void fetch_group_ahead(const scalar *group)
+{
+    enum { LINE_BYTES = 64, DISTANCE = 1024 };
+    for (int at = 0; at < LANES * (int)sizeof(scalar); at += LINE_BYTES)
+        fetch_ahead(group, DISTANCE + at);
+}
+
 BODY void clear_group(scalar *sum)
 {
     FOR_LANES (lane)

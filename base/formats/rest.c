@@ -4,16 +4,6 @@
 
 #include "krait.h"
 
-static bool has_rest(const struct block *block)
-{
-    int64_t found = NOT_FOUND;
-    int64_t *slot = findings_create(block->device, 1);
-    run_index(find_rest, block->device, over_pattern(block->pattern), block->pattern->rows,
-              block->storage, slot);
-    findings_collect(block->device, slot, 1, &found);
-    return found != NOT_FOUND;
-}
-
 /* Fills block->rest_entry too. *place is the row of each of its rows. */
 static struct pattern *pattern_of_rest(struct block *block, int32_t **place)
 {
@@ -39,11 +29,9 @@ static struct pattern *pattern_of_rest(struct block *block, int32_t **place)
     return pattern;
 }
 
-void create_rest(struct block *block, const scalar *values)
+static void create_rest(struct block *block, const scalar *values)
 {
     struct device *device = block->device;
-    if (!block->plan.leaves_rest || !has_rest(block))
-        return;
     int32_t *place = NULL;
     struct pattern *pattern = pattern_of_rest(block, &place);
     scalar *part =
@@ -58,6 +46,20 @@ void create_rest(struct block *block, const scalar *values)
     }
     device_release(device, part);
     pattern_release(pattern);
+}
+
+/* HLL's plan knows whether there is a rest. DIA's offsets come from a sample, so it has to look. */
+void write_first_values(struct block *block, const scalar *values)
+{
+    int64_t found = block->plan.leaves_rest ? 0 : NOT_FOUND;
+    if (block->plan.offsets.count > 0)
+        block->left_out = findings_create(block->device, 1);
+    block->format->transfer(block, (scalar *)values, INTO_STORAGE);
+    if (block->left_out)
+        findings_collect(block->device, block->left_out, 1, &found);
+    block->left_out = NULL;
+    if (found != NOT_FOUND)
+        create_rest(block, values);
 }
 
 void transfer_rest(struct block *block, scalar *values, enum direction direction)

@@ -5,14 +5,6 @@
 #include "base/formats/rows.h"
 #include "base/formats/storage.h"
 
-/* Sets a flag if there is any. */
-struct find_rest {
-    struct rows rows;
-    struct storage matrix;
-    int64_t *found;
-};
-INDEX_KERNEL(find_rest);
-
 /* Counts them in each row, and marks the rows that have some. */
 struct count_rest {
     struct rows rows;
@@ -48,23 +40,6 @@ TYPED_KERNEL(move_rest);
 
 #ifdef INDEX_BODIES
 
-BODY bool is_left_out(struct rows rows, const struct storage *m, int64_t row, int64_t k)
-{
-    if (m->layout == IN_SLICES)
-        return row_length(rows, row) > m->hll.longest;
-    return !diagonal_holding(&m->hdia, row, k - rows.start[row], rows.column[k] - row);
-}
-
-BODY void find_rest(const struct find_rest *a, int64_t row, struct team team)
-{
-    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team)
-        if (is_left_out(a->rows, &a->matrix, row, k)) {
-            note_first(a->found, 0);
-            return;
-        }
-}
-TEAM_SHAPE(find_rest);
-
 /* Passes along a row's stored diagonals until `wanted` entries have been left out, and returns how
  * many it has found stored by then. */
 BODY int64_t count_stored(struct rows rows, const struct storage *m, int64_t row, int64_t wanted)
@@ -72,7 +47,7 @@ BODY int64_t count_stored(struct rows rows, const struct storage *m, int64_t row
     int64_t begin = rows.start[row];
     int64_t end = rows.start[row + 1];
     if (m->layout == IN_SLICES)
-        return is_left_out(rows, m, row, begin) ? 0 : end - begin;
+        return end - begin > m->hll.longest ? 0 : end - begin;
     int64_t stored = 0;
     for (int64_t d = 0, k = begin; d < m->hdia.diagonals; d++) {
         int64_t column = row + m->hdia.diagonal[d].offset;

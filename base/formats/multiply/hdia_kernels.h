@@ -16,7 +16,8 @@ struct stencil {
     struct diagonal diagonal[STENCIL_DIAGONALS];
 };
 
-/* The same for DIA with few diagonals, which a GPU then reads from its constant cache. */
+/* The same for DIA with few diagonals, which a GPU then reads from its constant cache. An item is
+ * rows_abreast rows, a slice apart. */
 struct stencil_multiply {
     struct product product;
     struct storage matrix;
@@ -24,54 +25,74 @@ struct stencil_multiply {
 };
 TYPED_KERNEL(stencil_multiply);
 
+/* One row of 4-byte values is too little for a GPU's thread to keep the memory busy. */
+#define rows_abreast(in_lockstep, size) ((in_lockstep) && (size) == 4 ? 2 : 1)
+
 #ifdef TYPED_BODIES
 
-/* Adds `count` diagonals to a group's sums. A careful pass minds the edges, and skips padding. */
+enum { ABREAST = rows_abreast(LANES == 1, sizeof(scalar)) };
+
+/* Adds `count` diagonals to the sums of `groups` groups, a slice apart. A careful pass minds the
+ * edges, and skips padding. */
 BODY void add_diagonals(const struct storage *m, const scalar *vector,
-                        const struct diagonal *diagonal, int count, int64_t first, bool careful,
-                        scalar *sum)
+                        const struct diagonal *diagonal, int count, int64_t first, int groups,
+                        bool careful, scalar *sum)
 {
     const int batch = careful && BATCH > 1 ? BATCH / 2 : BATCH;
     for (; count > 0; count -= batch, diagonal += batch) {
+        struct diagonal taken[BATCH];
+        UNROLL
+        for (int b = 0; b < batch; b++)
+            taken[b] = diagonal[b == 0 || b < count ? b : 0];
+        const scalar *value = m->value + first;
+        fetch_group_ahead(value + taken[0].base);
         FOR_LANES (lane) {
-            int64_t row = first + lane;
-            scalar entry[BATCH];
-            scalar x[BATCH];
+            scalar entry[BATCH * ABREAST];
+            scalar x[BATCH * ABREAST];
             UNROLL
-            for (int b = 0; b < batch; b++) {
-                bool live = b == 0 || b < count;
-                struct diagonal d = diagonal[live ? b : 0];
+            for (int i = 0; i < batch * groups; i++) {
+                int64_t base = taken[i / groups].base;
+                int64_t offset = taken[i / groups].offset;
+                int at = lane + i % groups * SLICE;
+                bool live = i < groups || i / groups < count;
                 /* A column before the first wraps round to beyond the last. */
-                uint32_t column = (uint32_t)row + (uint32_t)d.offset;
                 if (careful)
-                    live &= column < (uint32_t)m->columns && (LANES == 1 || row < m->rows);
-                entry[b] = live ? (m->value + row)[d.base] : ZERO;
-                x[b] = live ? (vector + row)[d.offset] : ZERO;
-                entry[b] = conjugate_if(m->hdia.hermitian && d.offset < 0, entry[b]);
+                    live &= (uint32_t)(first + offset + at) < (uint32_t)m->columns &&
+                            first + at < m->rows;
+                entry[i] = live ? (value + base)[at] : ZERO;
+                x[i] = live ? (vector + first + offset)[at] : ZERO;
+                entry[i] = conjugate_if(m->hdia.hermitian && offset < 0, entry[i]);
             }
             UNROLL
-            for (int b = 0; b < batch; b++)
-                sum[lane] += careful ? padded_product(entry[b], x[b]) : entry[b] * x[b];
+            for (int i = 0; i < batch * groups; i++)
+                sum[i % groups * LANES + lane] +=
+                    careful ? padded_product(entry[i], x[i]) : entry[i] * x[i];
         }
     }
 }
 
 BODY void multiply_diagonals(const struct product *product, const struct storage *m,
-                             const struct diagonal *diagonal, int count, int64_t first,
+                             const struct diagonal *diagonal, int count, int64_t first, int groups,
                              struct finisher *finisher)
 {
-    bool inner =
-        count > 0 && first + diagonal[0].offset >= 0 &&
-        first + LANES <= smaller(m->rows, (int64_t)m->columns - diagonal[count - 1].offset);
-    scalar sum[LANES];
-    clear_group(sum);
+    int64_t end = first + (int64_t)(groups - 1) * SLICE + LANES;
+    bool inner = count > 0 && first + diagonal[0].offset >= 0 &&
+                 end <= smaller(m->rows, (int64_t)m->columns - diagonal[count - 1].offset);
+    scalar sum[ABREAST][LANES];
+    UNROLL
+    for (int g = 0; g < groups; g++)
+        clear_group(sum[g]);
     if (inner)
-        add_diagonals(m, product->x, diagonal, count, first, false, sum);
-    if (!inner || !is_finite_group(sum)) {
-        clear_group(sum);
-        add_diagonals(m, product->x, diagonal, count, first, true, sum);
+        add_diagonals(m, product->x, diagonal, count, first, groups, false, (scalar *)sum);
+    UNROLL
+    for (int g = 0; g < groups; g++, first += SLICE) {
+        if (!inner || !is_finite_group(sum[g])) {
+            clear_group(sum[g]);
+            add_diagonals(m, product->x, diagonal, count, first, 1, true, sum[g]);
+        }
+        if (first < m->rows)
+            finish_group(product, finisher, NULL, first, m->rows, sum[g]);
     }
-    finish_group(product, finisher, NULL, first, m->rows, sum);
 }
 
 BODY void hdia_multiply(const struct hdia_multiply *a, struct span *span)
@@ -81,7 +102,7 @@ BODY void hdia_multiply(const struct hdia_multiply *a, struct span *span)
     begin_product(&a->product, &finisher);
     FOR_EACH_GROUP (first, span)
         multiply_diagonals(&a->product, &a->matrix, first_diagonal(hdia, first),
-                           diagonals_of(hdia, first), first, &finisher);
+                           diagonals_of(hdia, first), first, 1, &finisher);
     end_product(&a->product, &finisher, span);
 }
 SPAN_SHAPE(hdia_multiply);
@@ -90,9 +111,10 @@ BODY void stencil_multiply(const struct stencil_multiply *a, struct span *span)
 {
     struct finisher finisher;
     begin_product(&a->product, &finisher);
-    FOR_EACH_GROUP (first, span)
+    FOR_EACH_GROUP (item, span)
         multiply_diagonals(&a->product, &a->matrix, a->stencil.diagonal,
-                           (int)a->matrix.hdia.diagonals, first, &finisher);
+                           (int)a->matrix.hdia.diagonals,
+                           item + slice_of(item) * SLICE * (ABREAST - 1), ABREAST, &finisher);
     end_product(&a->product, &finisher, span);
 }
 SPAN_SHAPE(stencil_multiply);

@@ -23,6 +23,7 @@ BODY void add_slots(const struct hll_multiply *a, int64_t slot, int width, const
     const uint16_t *code = codes_of(columns, slot);
     int64_t pitch = window ? (int64_t)SLICE : m->hll.pitch;
     for (; width > 0; width -= BATCH, slot += BATCH * pitch) {
+        fetch_group_ahead(m->value + slot);
         FOR_FIRST_LANES (lane, rows) {
             int32_t index[BATCH];
             scalar entry[BATCH];

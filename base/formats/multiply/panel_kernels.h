@@ -7,12 +7,14 @@
 #include "base/formats/product.h"
 #include "base/formats/walk.h"
 
-enum { BAND_ROWS = 256, PACK_BYTES = 16, STRIDED_COLUMNS = 8 };
+enum { BAND_ROWS = 256, PACK_BYTES = 16, STRIDED_COLUMNS = 8, WIDE_PACKS = 4 };
 
 struct panel_task {
     struct panel_product panel;
     struct storage matrix;
     uint32_t bands;
+    uint32_t runs;           /* if set, items run through this many times BAND_ROWS in each band */
+    int sharer_bits;         /* CSR: 2^sharer_bits adjacent threads share a row's entries */
     bool of_pieces;          /* the rows are the pieces of CSR's long rows */
     const scalar *piece_sum; /* or else, their sums: panel.columns for each piece */
 };
@@ -23,15 +25,21 @@ struct multiply_strided {
 };
 TYPED_KERNEL(multiply_strided);
 
-/* For vectors stored by rows that divide into aligned packs of PACK_BYTES. */
+/* For vectors stored by rows that divide into aligned packs of PACK_BYTES. A thread has one. */
 struct multiply_packed {
     struct panel_task task;
 };
 TYPED_KERNEL(multiply_packed);
 
+/* The same with WIDE_PACKS for each thread. */
+struct multiply_wide {
+    struct panel_task task;
+};
+TYPED_KERNEL(multiply_wide);
+
 #ifdef TYPED_BODIES
 
-enum { PACK = PACK_BYTES / sizeof(scalar), PACKS = LANES == 1 ? 1 : 4 };
+enum { PACK = PACK_BYTES / sizeof(scalar) };
 
 struct __attribute__((aligned(PACK_BYTES))) pack {
     scalar part[PACK];
@@ -40,14 +48,21 @@ struct __attribute__((aligned(PACK_BYTES))) pack {
 /* A thread's columns: `count` packs or single columns, `step` apart. */
 struct share {
     bool packed;
-    int count;
+    int count, most;
+    struct team sharers; /* the threads that have these columns of this row */
     int64_t first, step;
     struct pack sum[STRIDED_COLUMNS];
 };
 
-BODY int most_in_share(bool packed)
+/* The adjacent threads of a team, `size` of them, that this one is among. */
+BODY struct team part_of(struct team team, int size)
 {
-    return packed ? (int)PACKS : (int)STRIDED_COLUMNS;
+#ifdef HOST_BODIES
+    (void)size;
+    return team;
+#else
+    return team_of(size);
+#endif
 }
 
 BODY int pack_width(bool packed)
@@ -77,7 +92,7 @@ BODY struct pack load_pack(const scalar *address, bool packed, bool wanted)
 BODY void add_term(struct share *share, struct row_term term, struct dense x, bool live)
 {
     UNROLL
-    for (int p = 0; p < most_in_share(share->packed); p++) {
+    for (int p = 0; p < share->most; p++) {
         struct pack pack = load_pack(share_address(share, x, term.column, p), share->packed,
                                      live && (p == 0 || p < share->count));
         UNROLL
@@ -86,15 +101,23 @@ BODY void add_term(struct share *share, struct row_term term, struct dense x, bo
     }
 }
 
+BODY void skip_terms(struct walk *walk, int count)
+{
+    walk->next += count;
+    walk->left -= count;
+}
+
 BODY void add_row(const struct panel_task *t, enum layout layout, struct walk walk,
                   struct share *share)
 {
-    const int batch = BATCH == 1 || share->packed ? BATCH : BATCH / 2;
+    const int batch = BATCH == 1 || share->most == 1 ? BATCH : BATCH / 2;
     while (walk.left > 0) {
         struct row_term term[BATCH];
         UNROLL
         for (int b = 0; b < batch; b++) {
             term[b] = next_term(&t->matrix, layout, &walk);
+            if (layout == IN_ROWS)
+                skip_terms(&walk, share->sharers.size - 1);
             if (layout == IN_SLICES && term[b].column < 0)
                 term[b].value = ZERO;
         }
@@ -113,13 +136,21 @@ BODY void add_csr_row(const struct panel_task *t, int64_t row, struct share *sha
         walk.left = (int)(piece_end(csr, row) - walk.next);
     }
     if (walk.left < PIECED_ROW) {
+        skip_terms(&walk, share->sharers.lane);
         add_row(t, IN_ROWS, walk, share);
-        return;
+    } else {
+        struct dense sums = {(scalar *)t->piece_sum, t->panel.columns, 1};
+        int64_t first = first_piece(csr, row);
+        FOR_TEAM (piece, first, first + divide_up(walk.left, TILE_ENTRIES), share->sharers) {
+            struct row_term term = {ONE, (int32_t)piece};
+            add_term(share, term, sums, true);
+        }
     }
-    struct dense sums = {(scalar *)t->piece_sum, t->panel.columns, 1};
-    struct row_term piece = {ONE, (int32_t)first_piece(csr, row)};
-    for (; walk.left > 0; walk.left -= TILE_ENTRIES, piece.column++)
-        add_term(share, piece, sums, true);
+    UNROLL
+    for (int k = 0; k < share->most * pack_width(share->packed); k++) {
+        scalar *sum = share->sum[k % share->most].part + k / share->most;
+        *sum = team_sum(share->sharers, *sum);
+    }
 }
 
 BODY void store_share(const struct panel_product *panel, const struct share *share, int64_t row)
@@ -127,7 +158,7 @@ BODY void store_share(const struct panel_product *panel, const struct share *sha
     scalar alpha = get_coefficient(panel->alpha);
     scalar beta = get_coefficient(panel->beta);
     UNROLL
-    for (int p = 0; p < most_in_share(share->packed); p++) {
+    for (int p = 0; p < share->most; p++) {
         if (p >= share->count)
             break;
         struct pack z =
@@ -142,17 +173,19 @@ BODY void store_share(const struct panel_product *panel, const struct share *sha
     }
 }
 
-BODY void multiply_share(const struct panel_task *t, int64_t row, bool packed, int64_t first,
-                         int64_t step)
+BODY void multiply_share(const struct panel_task *t, int64_t row, struct team sharers, bool packed,
+                         int most, int64_t first, int64_t step)
 {
     const struct storage *m = &t->matrix;
     struct share share;
     share.packed = packed;
     share.count = 0;
+    share.most = most;
+    share.sharers = sharers;
     share.first = first;
     share.step = step;
     UNROLL
-    for (int p = 0; p < most_in_share(packed); p++) {
+    for (int p = 0; p < most; p++) {
         share.count += first + p * step < t->panel.columns;
         share.sum[p] = load_pack(NULL, packed, false);
     }
@@ -164,37 +197,46 @@ BODY void multiply_share(const struct panel_task *t, int64_t row, bool packed, i
         add_row(t, IN_DIAGONALS, begin_walk(m, IN_DIAGONALS, row), &share);
     else
         add_row(t, IN_BLOCKS, begin_walk(m, IN_BLOCKS, row), &share);
-    store_share(&t->panel, &share, placed(t->panel.place, row));
+    if (share.sharers.lane == 0)
+        store_share(&t->panel, &share, placed(t->panel.place, row));
 }
 
-BODY void multiply_panel(const struct panel_task *t, struct span *span, bool packed)
+BODY void multiply_panel(const struct panel_task *t, struct span *span, bool packed, int most)
 {
     struct team team = team_in(span);
-    int64_t step = (int64_t)team.size * pack_width(packed);
-    int64_t band_columns = step * most_in_share(packed);
+    int64_t step = (int64_t)(team.size >> t->sharer_bits) * pack_width(packed);
+    int64_t own = (int64_t)(team.lane >> t->sharer_bits) * pack_width(packed);
+    uint32_t period = t->runs ? t->runs : t->bands;
     FOR_EACH (item, span) {
-        uint32_t piece_of_band = (uint32_t)((uint64_t)item / BAND_ROWS);
-        int64_t row = (int64_t)(piece_of_band / t->bands) * BAND_ROWS + (item & (BAND_ROWS - 1));
-        int64_t first = piece_of_band % t->bands * band_columns;
+        uint32_t place = (uint32_t)((uint64_t)item / BAND_ROWS);
+        uint32_t slow = period == 1 ? place : place / period;
+        uint32_t fast = place - slow * period;
+        int64_t row = (int64_t)(t->runs ? fast : slow) * BAND_ROWS + (item & (BAND_ROWS - 1));
         if (row >= (t->of_pieces ? t->matrix.csr.pieces : t->matrix.rows))
             continue;
-        for (first += (int64_t)team.lane * pack_width(packed); first < t->panel.columns;
-             first += t->bands * band_columns)
-            multiply_share(t, row, packed, first, step);
+        for (int64_t first = (t->runs ? slow : fast) * step * most + own; first < t->panel.columns;
+             first += t->bands * step * most)
+            multiply_share(t, row, part_of(team, 1 << t->sharer_bits), packed, most, first, step);
     }
 }
 
 BODY void multiply_strided(const struct multiply_strided *a, struct span *span)
 {
-    multiply_panel(&a->task, span, false);
+    multiply_panel(&a->task, span, false, STRIDED_COLUMNS);
 }
 SPAN_SHAPE(multiply_strided);
 
 BODY void multiply_packed(const struct multiply_packed *a, struct span *span)
 {
-    multiply_panel(&a->task, span, true);
+    multiply_panel(&a->task, span, true, 1);
 }
 SPAN_SHAPE(multiply_packed);
+
+BODY void multiply_wide(const struct multiply_wide *a, struct span *span)
+{
+    multiply_panel(&a->task, span, true, WIDE_PACKS);
+}
+SPAN_SHAPE(multiply_wide);
 
 #endif
 #endif

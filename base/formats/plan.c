@@ -230,7 +230,7 @@ static void propose_all(struct choice *c)
 {
     /* The rest costs a launch and a pass for the sums, which only a large product hides. */
     c->may_leave_rest = c->entries >= 8.0 * c->block->device->threads &&
-                        c->survey->sums[IRREGULAR_ROWS].re <= 1 + c->rows / 256;
+                        c->survey->sums[IRREGULAR_ROWS].re <= 1 + c->rows / 2048;
     propose(c, 1.1 * (c->entries * (c->size + 4) + c->rows * 8), whole_plan(c, &csr_format));
     if (c->block->pattern->entries == 0)
         return;

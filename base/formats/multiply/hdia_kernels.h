@@ -36,9 +36,8 @@ enum { ABREAST = rows_abreast(LANES == 1, sizeof(scalar)) };
  * edges, and skips padding. */
 BODY void add_diagonals(const struct storage *m, const scalar *vector,
                         const struct diagonal *diagonal, int count, int64_t first, int groups,
-                        bool careful, scalar *sum)
+                        int batch, bool careful, scalar *sum)
 {
-    const int batch = careful && BATCH > 1 ? BATCH / 2 : BATCH;
     for (; count > 0; count -= batch, diagonal += batch) {
         struct diagonal taken[BATCH];
         UNROLL
@@ -71,24 +70,27 @@ BODY void add_diagonals(const struct storage *m, const scalar *vector,
     }
 }
 
+/* `edge_batch` is the diagonals that the careful pass loads at once; fewer need fewer registers. */
 BODY void multiply_diagonals(const struct product *product, const struct storage *m,
                              const struct diagonal *diagonal, int count, int64_t first, int groups,
-                             struct finisher *finisher)
+                             int edge_batch, struct finisher *finisher)
 {
-    int64_t end = first + (int64_t)(groups - 1) * SLICE + LANES;
-    bool inner = count > 0 && first + diagonal[0].offset >= 0 &&
+    /* Whole slices go one way, so that no warp has to go both. */
+    int64_t begin = slice_of(first) * SLICE;
+    int64_t end = begin + (int64_t)groups * SLICE;
+    bool inner = count > 0 && begin + diagonal[0].offset >= 0 &&
                  end <= smaller(m->rows, (int64_t)m->columns - diagonal[count - 1].offset);
     scalar sum[ABREAST][LANES];
     UNROLL
     for (int g = 0; g < groups; g++)
         clear_group(sum[g]);
     if (inner)
-        add_diagonals(m, product->x, diagonal, count, first, groups, false, (scalar *)sum);
+        add_diagonals(m, product->x, diagonal, count, first, groups, BATCH, false, (scalar *)sum);
     UNROLL
     for (int g = 0; g < groups; g++, first += SLICE) {
         if (!inner || !is_finite_group(sum[g])) {
             clear_group(sum[g]);
-            add_diagonals(m, product->x, diagonal, count, first, 1, true, sum[g]);
+            add_diagonals(m, product->x, diagonal, count, first, 1, edge_batch, true, sum[g]);
         }
         if (first < m->rows)
             finish_group(product, finisher, NULL, first, m->rows, sum[g]);
@@ -102,7 +104,7 @@ BODY void hdia_multiply(const struct hdia_multiply *a, struct span *span)
     begin_product(&a->product, &finisher);
     FOR_EACH_GROUP (first, span)
         multiply_diagonals(&a->product, &a->matrix, first_diagonal(hdia, first),
-                           diagonals_of(hdia, first), first, 1, &finisher);
+                           diagonals_of(hdia, first), first, 1, (BATCH + 1) / 2, &finisher);
     end_product(&a->product, &finisher, span);
 }
 SPAN_SHAPE(hdia_multiply);
@@ -112,9 +114,9 @@ BODY void stencil_multiply(const struct stencil_multiply *a, struct span *span)
     struct finisher finisher;
     begin_product(&a->product, &finisher);
     FOR_EACH_GROUP (item, span)
-        multiply_diagonals(&a->product, &a->matrix, a->stencil.diagonal,
-                           (int)a->matrix.hdia.diagonals,
-                           item + slice_of(item) * SLICE * (ABREAST - 1), ABREAST, &finisher);
+        multiply_diagonals(
+            &a->product, &a->matrix, a->stencil.diagonal, (int)a->matrix.hdia.diagonals,
+            item + slice_of(item) * SLICE * (ABREAST - 1), ABREAST, BATCH, &finisher);
     end_product(&a->product, &finisher, span);
 }
 SPAN_SHAPE(stencil_multiply);

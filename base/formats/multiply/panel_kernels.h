@@ -45,7 +45,8 @@ struct __attribute__((aligned(PACK_BYTES))) pack {
     scalar part[PACK];
 };
 
-/* A thread's columns: `count` packs or single columns, `step` apart. */
+/* A thread's columns: `count` packs or single columns of at most `most`, `step` apart. Loops over
+ * the sums have literal bounds, without which nvcc keeps them in memory. */
 struct share {
     bool packed;
     int count, most;
@@ -92,12 +93,15 @@ BODY struct pack load_pack(const scalar *address, bool packed, bool wanted)
 BODY void add_term(struct share *share, struct row_term term, struct dense x, bool live)
 {
     UNROLL
-    for (int p = 0; p < share->most; p++) {
+    for (int p = 0; p < STRIDED_COLUMNS; p++) {
+        if (p >= share->most)
+            continue;
         struct pack pack = load_pack(share_address(share, x, term.column, p), share->packed,
                                      live && (p == 0 || p < share->count));
         UNROLL
-        for (int i = 0; i < pack_width(share->packed); i++)
-            share->sum[p].part[i] += term.value * pack.part[i];
+        for (int i = 0; i < PACK; i++)
+            if (i < pack_width(share->packed))
+                share->sum[p].part[i] += term.value * pack.part[i];
     }
 }
 
@@ -114,7 +118,9 @@ BODY void add_row(const struct panel_task *t, enum layout layout, struct walk wa
     while (walk.left > 0) {
         struct row_term term[BATCH];
         UNROLL
-        for (int b = 0; b < batch; b++) {
+        for (int b = 0; b < BATCH; b++) {
+            if (b >= batch)
+                continue;
             term[b] = next_term(&t->matrix, layout, &walk);
             if (layout == IN_ROWS)
                 skip_terms(&walk, share->sharers.size - 1);
@@ -122,8 +128,9 @@ BODY void add_row(const struct panel_task *t, enum layout layout, struct walk wa
                 term[b].value = ZERO;
         }
         UNROLL
-        for (int b = 0; b < batch; b++)
-            add_term(share, term[b], t->panel.x, !is_zero(term[b].value));
+        for (int b = 0; b < BATCH; b++)
+            if (b < batch)
+                add_term(share, term[b], t->panel.x, !is_zero(term[b].value));
     }
 }
 
@@ -147,10 +154,10 @@ BODY void add_csr_row(const struct panel_task *t, int64_t row, struct share *sha
         }
     }
     UNROLL
-    for (int k = 0; k < share->most * pack_width(share->packed); k++) {
-        scalar *sum = share->sum[k % share->most].part + k / share->most;
-        *sum = team_sum(share->sharers, *sum);
-    }
+    for (int k = 0; k < STRIDED_COLUMNS * PACK; k++)
+        if (k / PACK < share->most && k % PACK < pack_width(share->packed))
+            share->sum[k / PACK].part[k % PACK] =
+                team_sum(share->sharers, share->sum[k / PACK].part[k % PACK]);
 }
 
 BODY void store_share(const struct panel_product *panel, const struct share *share, int64_t row)
@@ -158,14 +165,15 @@ BODY void store_share(const struct panel_product *panel, const struct share *sha
     scalar alpha = get_coefficient(panel->alpha);
     scalar beta = get_coefficient(panel->beta);
     UNROLL
-    for (int p = 0; p < share->most; p++) {
-        if (p >= share->count)
-            break;
+    for (int p = 0; p < STRIDED_COLUMNS; p++) {
+        if (p >= share->most || p >= share->count)
+            continue;
         struct pack z =
             load_pack(share_address(share, panel->y, row, p), share->packed, !is_zero(beta));
         UNROLL
-        for (int i = 0; i < pack_width(share->packed); i++)
-            z.part[i] = alpha * share->sum[p].part[i] + beta * z.part[i];
+        for (int i = 0; i < PACK; i++)
+            if (i < pack_width(share->packed))
+                z.part[i] = alpha * share->sum[p].part[i] + beta * z.part[i];
         if (share->packed)
             *(struct pack *)share_address(share, panel->z, row, p) = z;
         else
@@ -185,8 +193,8 @@ BODY void multiply_share(const struct panel_task *t, int64_t row, struct team sh
     share.first = first;
     share.step = step;
     UNROLL
-    for (int p = 0; p < most; p++) {
-        share.count += first + p * step < t->panel.columns;
+    for (int p = 0; p < STRIDED_COLUMNS; p++) {
+        share.count += p < most && first + p * step < t->panel.columns;
         share.sum[p] = load_pack(NULL, packed, false);
     }
     if (m->layout == IN_ROWS)

@@ -6,7 +6,8 @@ export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy
 export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl="${OMPI_MCA_btl:-^tcp,openib,ofi,uct}"
 export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_btl_vader_single_copy_mechanism=none
-# Suites run side by side, so an idle thread must not spin.
-export OMP_WAIT_POLICY=passive
+# Suites run side by side: an idle thread must not spin, and programs started with no launcher
+# would remove one another's session folder.
+export OMP_WAIT_POLICY=passive OMPI_MCA_orte_top_session_dir="${TMPDIR:-/tmp}/krait-mpi.$$"
 export MPIEXEC="${MPIEXEC:-mpiexec}"
 unset KRAIT_OPTIONS

@@ -4,8 +4,10 @@
 #include "progress.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <locale.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +19,12 @@ static void start_mpi(int *argc, char ***argv)
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
         setenv("OMPI_MCA_pml", "ob1", 0);
         setenv("OMPI_MCA_btl", "self", 0);
+        /* Such runs would otherwise share a session folder, and remove it under one another. */
+        char folder[PATH_MAX];
+        const char *temporary = getenv("TMPDIR");
+        snprintf(folder, sizeof folder, "%s/krait-mpi.%ld", temporary ? temporary : "/tmp",
+                 (long)getpid());
+        setenv("OMPI_MCA_orte_top_session_dir", folder, 0);
     }
     int provided = 0;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);

@@ -58,3 +58,7 @@ libkrait_la_LDFLAGS = -version-info $(interface_version) -no-undefined -export-s
 
 CLEANFILES += $(library_objects) $(library_objects:.lo=.o) $(library_objects:.lo=.d)
 -include $(library_objects:.lo=.d)
+
+# Automake does not know the folders that hold nothing but kernels.
+clean-local:
+	rm -rf $(kernel_folders:%=%/.libs)

@@ -118,18 +118,18 @@ void kr_context_destroy(kr_context *context)
     free(context);
 }
 
-static void enter_gpu(kr_context *context)
+static void enter_devices(kr_context *context)
 {
-    struct device *gpu = context->devices[BACKEND_CUDA];
-    if (gpu)
-        gpu->backend->enter(gpu);
+    for (int id = 0; id < BACKEND_COUNT; id++)
+        if (context->devices[id])
+            context->devices[id]->backend->enter(context->devices[id]);
 }
 
-static void leave_gpu(kr_context *context)
+static void leave_devices(kr_context *context)
 {
-    struct device *gpu = context->devices[BACKEND_CUDA];
-    if (gpu)
-        gpu->backend->leave(gpu);
+    for (int id = 0; id < BACKEND_COUNT; id++)
+        if (context->devices[id])
+            context->devices[id]->backend->leave(context->devices[id]);
 }
 
 void begin_named_call(kr_context *context, const char *name)
@@ -137,7 +137,7 @@ void begin_named_call(kr_context *context, const char *name)
     range_begin(name);
     clear_error(context);
     context->call = (struct call){name, context->traces ? MPI_Wtime() : 0};
-    enter_gpu(context);
+    enter_devices(context);
     if (context->traces)
         fprintf(stderr, "krait[%d]: %s begins\n", context->rank, name);
 }
@@ -145,7 +145,7 @@ void begin_named_call(kr_context *context, const char *name)
 kr_status end_local_call(kr_context *context)
 {
     const struct failure *failure = &context->failure;
-    leave_gpu(context);
+    leave_devices(context);
     range_end();
     if (context->traces && context->call.started != 0)
         fprintf(stderr, "krait[%d]: %s took %.3f ms: %s\n", context->rank, context->call.name,
@@ -164,7 +164,7 @@ void suspend_call(kr_context *context, struct suspension *suspension)
             context->devices[id]->skip = NULL;
         }
     clear_error(context);
-    leave_gpu(context);
+    leave_devices(context);
 }
 
 void resume_call(kr_context *context, const struct suspension *suspension, const char *name,
@@ -177,7 +177,7 @@ void resume_call(kr_context *context, const struct suspension *suspension, const
     for (int id = 0; id < BACKEND_COUNT; id++)
         if (context->devices[id])
             context->devices[id]->skip = suspension->skip[id];
-    enter_gpu(context);
+    enter_devices(context);
     if (returned != 0)
         set_error(context, KR_ERROR_CALLBACK, "the %s callback returned %d%s%s", name, returned,
                   inner.status ? ", after this: " : "", inner.message);

@@ -4,6 +4,7 @@ library_sources += \
     cpu/dialect.h \
     cpu/find_levels.h \
     cpu/find_product.h \
+    cpu/memory.c \
     cpu/multiply_rows.h \
     cpu/multiply_tile.h \
     cpu/product_parts.h \

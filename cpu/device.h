@@ -4,9 +4,14 @@
 
 #include "base/device.h"
 
+enum { MOST_SPARES = 32 };
+
 struct cpu_device {
     struct device base;
     size_t used_bytes;
+    bool may_keep_spares, keeps_spares;
+    int spares;
+    void *spare[MOST_SPARES]; /* large blocks that the running call has freed */
     int node_ranks;
     struct number *sums; /* MOST_SUMS for each thread */
 };
@@ -42,6 +47,13 @@ void cpu_run_in_order(struct device *device, struct launch launch, span_function
 /* The same stage by stage, with the threads sharing each. */
 void cpu_run_in_stages(struct device *device, struct launch launch, span_function *function,
                        const void *arguments);
+
+void *cpu_allocate(struct device *device, size_t bytes);
+void cpu_release(struct device *device, void *memory);
+void cpu_keep_spares(struct device *device);
+void cpu_free_spares(struct device *device);
+size_t cpu_used_bytes(struct device *device);
+size_t cpu_available_bytes(struct device *device);
 
 void cpu_scan(struct device *device, int64_t *values, int64_t count);
 void cpu_sort(struct device *device, uint64_t *keys, int64_t *values, int64_t count, int bits);

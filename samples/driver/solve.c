@@ -19,15 +19,30 @@ static void require_square(const struct program *program)
              program->line.matrix, rows, columns);
 }
 
-static void set_up(struct solve *solve)
+/* The matrix has its own copy, and these would count towards the peak of memory. */
+static void discard_entries(struct program *program)
+{
+    kr_array_destroy(program->context, &program->problem.row_start);
+    kr_array_destroy(program->context, &program->problem.column);
+    kr_array_destroy(program->context, &program->problem.value);
+}
+
+static void build_matrix(struct solve *solve)
+{
+    const struct program *program = solve->program;
+    double started = synchronized_time(program);
+    require(program, create_matrix(program, program->line.options[MATRIX], &solve->matrix));
+    if (program->problem.coordinates.columns > 0)
+        require(program, kr_matrix_set_coordinates(solve->matrix, program->problem.coordinates));
+    solve->setup_seconds = synchronized_time(program) - started;
+    solve->matrix_info = describe_over_ranks(solve->matrix);
+}
+
+static void build_solver(struct solve *solve)
 {
     const struct program *program = solve->program;
     char *options =
         joined(program->line.options[SOLVER], solve->guess.columns ? "guess=given" : "");
-    double started = synchronized_time(program);
-    require(program, create_matrix(program, program->line.options[MATRIX], &solve->matrix));
-    solve->setup_seconds = synchronized_time(program) - started;
-    solve->matrix_info = describe_over_ranks(solve->matrix);
     solve->watched = is_worth_watching(program, solve->matrix_info);
     kr_system system = {solve->matrix, .monitor = solve->watched ? watch_iteration : NULL,
                         .user = &solve->watch};
@@ -101,7 +116,10 @@ int run_solve(struct program *program)
     prepare_vectors(&solve);
     for (int i = 0; i < program->line.repeat && solve.result.status != KR_STOPPED; i++) {
         discard_solver(&solve);
-        set_up(&solve);
+        build_matrix(&solve);
+        if (i + 1 == program->line.repeat)
+            discard_entries(program);
+        build_solver(&solve);
         iterate(&solve);
     }
     if (solve.rhs_kind == RHS_MANUFACTURED)

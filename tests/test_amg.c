@@ -273,33 +273,44 @@ static void solves_what_cannot_be_coarsened(void **state)
     reference_destroy(&tiny);
 }
 
+/* Adds `shift` to the diagonal of every `period`th row. */
+static struct reference shifted_matrix(double factor, double shift, int period)
+{
+    struct reference a = neumann_matrix(factor);
+    for (int i = 0; i < ROWS; i += period)
+        reference_set(a, i, i, reference_at(a, i, i) + shift);
+    return a;
+}
+
+/* The first values suit the same aggregates as the second; or none; or leave some rows out. */
 static void a_refresh_takes_the_new_values(void **state)
 {
+    static const struct {
+        double shift;
+        int period;
+        const char *precision;
+    } cases[] = {{0.5, 1, "double"}, {0.5, 1, "single"}, {400, 1, "double"}, {1e4, 7, "double"}};
     const struct fixture *f = use(state);
-    for (int single = 0; single < 2; single++) {
-        struct reference a = neumann_matrix(1);
-        for (int i = 0; i < ROWS; i++)
-            reference_set(a, i, i, reference_at(a, i, i) + 0.5);
-        kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, NULL);
+    struct reference second = shifted_matrix(1000, 1, ROWS);
+    kr_problem changed = to_problem(f, second, KR_DOUBLE);
+    int afresh = iterations_for(f, second, NULL, "method=cg");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        set_case(text("case %zu", i));
+        struct reference first = shifted_matrix(1, cases[i].shift, cases[i].period);
+        kr_matrix *matrix = to_matrix(f, first, KR_DOUBLE, NULL);
         kr_solver *solver = NULL;
-        assert_ok(
-            f, kr_solver_create(matrix,
-                                text("method=cg prec=amg prec.coarsest_rows=20 prec.precision=%s",
-                                     single ? "single" : "double"),
-                                &solver));
-        solve_dense(f, a, solver);
-        reference_destroy(&a);
-
-        a = neumann_matrix(1000);
-        reference_set(a, 0, 0, 2001);
-        kr_problem changed = to_problem(f, a, KR_DOUBLE);
+        const char *options =
+            text("method=cg prec=amg prec.coarsest_rows=20 prec.precision=%s", cases[i].precision);
+        assert_ok(f, kr_solver_create(matrix, options, &solver));
+        solve_dense(f, first, solver);
         assert_ok(f, kr_matrix_set_values(matrix, changed.value));
-        assert_at_most(solve_dense(f, a, solver), 28);
-        kr_problem_destroy(&changed);
-        reference_destroy(&a);
+        assert_at_most(solve_dense(f, second, solver), afresh + 3);
         kr_solver_destroy(solver);
         kr_matrix_destroy(matrix);
+        reference_destroy(&first);
     }
+    kr_problem_destroy(&changed);
+    reference_destroy(&second);
 }
 
 static void describes_its_hierarchy(void **state)

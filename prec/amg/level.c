@@ -74,12 +74,9 @@ void level_destroy(struct level *level)
     if (!level)
         return;
     struct device *device = level->recipe->device;
-    level_destroy(level->next);
+    discard_coarser_levels(level);
     operator_destroy(level->smoother);
     kr_matrix_destroy(level->matrix);
-    kr_matrix_destroy(level->prolongator);
-    kr_matrix_destroy(level->restrictor);
-    coarsening_destroy(device, &level->coarsening);
     void *arrays[] = {level->left, level->right,    level->b,      level->x[0],
                       level->x[1], level->residual, level->inverse};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
@@ -173,14 +170,13 @@ void level_update(struct level *level, struct level_values values)
 {
     const struct recipe *recipe = level->recipe;
     kr_context *context = recipe->device->context;
-    bool may_coarsen = level->matrix ? level->next != NULL : level->depth + 1 < MOST_LEVELS;
     struct level_values coarse = {0};
     level->is_direct = is_on_one_rank(level) && level->rows->global_size <= recipe->coarsest_rows;
     enter_own_frame(level, values);
     if (level->is_direct) {
         invert_level(level, values.entries);
     } else if (all_well(context)) {
-        if (may_coarsen)
+        if (level->depth + 1 < MOST_LEVELS)
             coarse = coarsen(level, values);
         if (all_well(context))
             update_smoother(level, values.entries);

@@ -80,8 +80,7 @@ void level_destroy(struct level *level);
 /* Room for this level's values. */
 struct level_values level_values_create(const struct level *level);
 
-/* Gives a level and all below it their values, and frees `values`. The first call also decides on
- * the aggregates and makes the coarser levels. */
+/* Gives a level and all below it their values, and frees `values`. */
 void level_update(struct level *level, struct level_values values);
 
 /* Fills in the ghosts that follow a vector's own rows. */
@@ -92,6 +91,12 @@ void level_store(const struct level *level, kr_matrix **matrix, kr_layout *rows,
                  struct local_rows shape, const scalar *values);
 
 /* ---- strength.c ---- */
+
+/* Whether the level has one unknown a node and one mode. Local. */
+bool is_scalar_level(const struct level *level);
+
+/* Whether new values have much the same strong connections as those that were aggregated. */
+bool aggregates_still_suit(const struct level *level, struct level_values values);
 
 /* Sets the shape of F, which has A's strong entries. */
 void choose_strong_entries(struct level *level, struct level_values values);
@@ -115,11 +120,12 @@ void tentative_destroy(struct device *device, struct tentative *tentative);
 
 /* ---- transfer.c ---- */
 
-/* Updates the transfers, and returns the next level's values. The first call makes that level, or
- * leaves level->next NULL if the matrix cannot be coarsened. */
+/* Updates the transfers, and returns the next level's values. Makes that level if there is none or
+ * the old one no longer suits, or leaves level->next NULL if the matrix cannot be coarsened. */
 struct level_values coarsen(struct level *level, struct level_values values);
 
-void coarsening_destroy(struct device *device, struct coarsening *coarsening);
+/* Destroys the transfers and the coarser levels. Local. */
+void discard_coarser_levels(struct level *level);
 
 /* ---- coarsest.c ---- */
 

@@ -11,6 +11,11 @@ static double prolongator_damping(const struct level *level)
     return level->depth > 0 || level->node_size > 1 ? 1.3 : 1.0;
 }
 
+bool is_scalar_level(const struct level *level)
+{
+    return level->recipe->modes == 1 && level->node_size == 1;
+}
+
 /* The strong entries, or A's own pattern if that is all of them. */
 static struct pattern *strong_entries(const struct level *level, struct level_values values)
 {
@@ -39,7 +44,7 @@ void choose_strong_entries(struct level *level, struct level_values values)
 {
     struct local_rows *smoothing = &level->coarsening.smoothing;
     *smoothing = local_rows_share(level->recipe->device, level->shape);
-    if (level->recipe->modes > 1 || level->node_size > 1)
+    if (!is_scalar_level(level))
         return;
     pattern_release(smoothing->pattern);
     smoothing->pattern = strong_entries(level, values);
@@ -76,4 +81,26 @@ struct pattern *node_graph(const struct level *level, const scalar *entries, sca
         run(list_node_neighbours, device, recipe->type, row_by_row(all, nodes), all->rows,
             graph->rows, level->node_size, entries, recipe->strength, *weights);
     return graph;
+}
+
+bool aggregates_still_suit(const struct level *level, struct level_values values)
+{
+    const double most_changed = 0.2;
+    struct device *device = level->recipe->device;
+    const struct pattern *old = level->coarsening.smoothing.pattern;
+    scalar *weights = NULL;
+    struct pattern *graph = is_scalar_level(level) ? strong_entries(level, values)
+                                                   : node_graph(level, values.entries, &weights);
+    struct number *sums = device_zeros(device, 2, sizeof *sums);
+    if (graph)
+        run(compare_graphs, device, level->recipe->type,
+            summing(row_by_row(graph, graph->rows.count), sums), graph->rows,
+            is_scalar_level(level) && graph != old ? old->rows : (struct rows){0},
+            level->coarsening.tentative.shape.pattern->rows, level->node_size);
+    struct number totals[2];
+    download_sums(device, sums, 2, totals);
+    device_release(device, sums);
+    device_release(device, weights);
+    pattern_release(graph);
+    return totals[0].re == 0 && totals[1].re <= most_changed * (double)level->entries;
 }

@@ -45,6 +45,14 @@ struct list_node_neighbours {
 };
 TYPED_KERNEL(list_node_neighbours);
 
+/* Holds a new graph against the aggregates, and against the old graph if that has columns. Sums the
+ * connections of nodes without an aggregate, and the connections that one graph alone has. */
+struct compare_graphs {
+    struct rows graph, old, tentative;
+    int node_size;
+};
+TYPED_KERNEL(compare_graphs);
+
 #ifdef TYPED_BODIES
 
 /* A row is dominated if all else in it is less than this share of its diagonal. */
@@ -210,6 +218,28 @@ BODY void list_node_neighbours(const struct list_node_neighbours *a, int64_t nod
         a->graph.start[node] = next;
 }
 ITEM_SHAPE(list_node_neighbours);
+
+BODY void compare_graphs(const struct compare_graphs *a, struct span *span)
+{
+    int64_t left_out = 0;
+    int64_t changed = 0;
+    FOR_EACH (node, span) {
+        bool is_member = row_length(a->tentative, node * a->node_size) > 0;
+        int64_t match = a->old.column ? a->old.start[node] : 0;
+        int64_t end = a->old.column ? a->old.start[node + 1] : 0;
+        changed += end - match;
+        for (int64_t k = a->graph.start[node]; k < a->graph.start[node + 1]; k++) {
+            int32_t other = a->graph.column[k];
+            left_out += !is_member && other != node;
+            match = search_onward(a->old.column, match, end, other);
+            if (a->old.column)
+                changed += match < end && a->old.column[match] == other ? -1 : 1;
+        }
+    }
+    contribute(span, 0, real_number((double)left_out));
+    contribute(span, 1, real_number((double)changed));
+}
+SPAN_SHAPE(compare_graphs);
 
 #endif
 #endif

@@ -27,7 +27,7 @@ static scalar *adjoint_of(const struct level *level, const scalar *a)
 
 static bool form_aggregates(struct level *level, const scalar *entries, const scalar *smoothing)
 {
-    if (level->recipe->modes == 1 && level->node_size == 1)
+    if (is_scalar_level(level))
         return tentative_create(level, level->coarsening.smoothing.pattern, smoothing);
     scalar *weights = NULL;
     struct pattern *graph = node_graph(level, entries, &weights);
@@ -97,8 +97,10 @@ static struct level_values update_transfers(struct level *level, struct level_va
 struct level_values coarsen(struct level *level, struct level_values values)
 {
     struct device *device = level->recipe->device;
-    bool is_first = !level->next;
     level_extend(level, values.modes);
+    if (level->next && !aggregates_still_suit(level, values))
+        discard_coarser_levels(level);
+    bool is_first = !level->next;
     if (is_first)
         choose_strong_entries(level, values);
     scalar *smoothing = smoothing_values(level, values);
@@ -107,12 +109,19 @@ struct level_values coarsen(struct level *level, struct level_values values)
     if (level->next)
         return update_transfers(level, values, smoothing);
     device_release(device, smoothing);
-    coarsening_destroy(device, &level->coarsening);
+    discard_coarser_levels(level);
     return (struct level_values){0};
 }
 
-void coarsening_destroy(struct device *device, struct coarsening *coarsening)
+void discard_coarser_levels(struct level *level)
 {
+    struct device *device = level->recipe->device;
+    struct coarsening *coarsening = &level->coarsening;
+    level_destroy(level->next);
+    kr_matrix_destroy(level->prolongator);
+    kr_matrix_destroy(level->restrictor);
+    level->next = NULL;
+    level->prolongator = level->restrictor = NULL;
     plan_destroy(coarsening->rap);
     plan_destroy(coarsening->ap);
     plan_destroy(coarsening->r);

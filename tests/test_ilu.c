@@ -297,6 +297,24 @@ static void survives_too_many_colours(void **state)
     reference_destroy(&a);
 }
 
+static void searches_the_row_of_a_hub(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = dense_identity(SIZE);
+    for (int i = 1; i < SIZE; i++) {
+        reference_set(a, i, i, 2 + i % 3);
+        reference_set(a, 0, i, 0.125);
+        reference_set(a, i, 0, 0.125);
+        reference_set(a, i, SIZE - i, 2 * i == SIZE ? 3 : -0.5);
+    }
+    for (int cholesky = 0; cholesky < 2; cholesky++) {
+        struct recipe recipe = {cholesky ? "prec=ic" : "prec=ilu", .cholesky = cholesky};
+        check_preconditioner(f, a, KR_DOUBLE, recipe.options,
+                             on_each_block(f, a, invert_by_recipe, &recipe));
+    }
+    reference_destroy(&a);
+}
+
 static void invert_exactly(struct reference *block, const void *how)
 {
     (void)how;
@@ -350,6 +368,7 @@ int main(int argc, char **argv)
                                        ON_BOTH_BACKENDS(colours_blocks_and_iterations),
                                        ON_BOTH_BACKENDS(factors_take_every_format),
                                        ON_BOTH_BACKENDS(survives_too_many_colours),
+                                       ON_BOTH_BACKENDS(searches_the_row_of_a_hub),
                                        ON_BOTH_BACKENDS(rcm_finds_a_shuffled_chain),
                                        ON_BOTH_BACKENDS(modified_ic_keeps_row_sums)};
     return RUN_SUITE(tests, argc, argv);

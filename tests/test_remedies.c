@@ -185,6 +185,58 @@ static void every_preconditioner_takes_empty_ranks(void **state)
     kr_matrix_destroy(matrix);
 }
 
+static void refreshes_after_new_values(void **state)
+{
+    const struct fixture *f = use(state);
+    kr_matrix *matrix = small_matrix(f, 3, tridiagonal, 0);
+    int64_t rows = matrix->rows->local_size;
+    double values[] = {8, -1, -1, 8, -1, -1, 8};
+    double b[][3] = {{2, 4, 10}, {6, 12, 22}};
+    kr_solver *solver = NULL;
+    assert_ok(f, kr_solver_create(matrix, "method=bicgstab prec=ilu", &solver));
+    for (int round = 0; round < 2; round++) {
+        double x[3];
+        kr_result result;
+        assert_ok(f, kr_solve(solver, kr_view(b[round], rows), kr_view(x, rows), &result));
+        assert_int_equal(result.iterations, 1);
+        for (int i = 0; i < rows; i++)
+            assert_at_most(fabs(x[i] - (i + 1)), 1e-14);
+        assert_ok(f, kr_matrix_set_values(matrix, kr_view(values, rows ? 7 : 0)));
+    }
+    kr_solver_destroy(solver);
+    kr_matrix_destroy(matrix);
+}
+
+/* An order that puts the hub of an arrow last has exact factors. Its row is too long to rank. */
+static void reorders_a_long_row(void **state)
+{
+    enum { SIZE = 300, HUB = 7 };
+    const struct fixture *f = use(state);
+    if (f->ranks > 1)
+        skip();
+    struct reference a = dense_identity(SIZE);
+    for (int i = 0; i < SIZE; i++) {
+        reference_set(a, i, HUB, 0.25);
+        reference_set(a, HUB, i, i == HUB ? SIZE : 1 + i % 3);
+    }
+    struct reference x = reference_random(SIZE, 1, 1, KR_DOUBLE, 1);
+    kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, "");
+    kr_array bs = to_vectors(f, x, KR_DOUBLE);
+    kr_array xs = to_vectors(f, x, KR_DOUBLE);
+    kr_solver *solver = NULL;
+    kr_result result;
+    assert_ok(f,
+              kr_solver_create(matrix, "method=gmres prec=ilu prec.ordering=multicolour", &solver));
+    assert_ok(f, kr_solve(solver, bs, xs, &result));
+    assert_int_equal(result.iterations, 1);
+    kr_solver_destroy(solver);
+    kr_matrix_destroy(matrix);
+    kr_array_destroy(f->context, &xs);
+    kr_array_destroy(f->context, &bs);
+    reference_destroy(&x);
+    reference_destroy(&a);
+}
+
 /* ---- The matching, against all permutations ---- */
 
 enum { ORDER = 7 };
@@ -336,6 +388,8 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(ic_restarts_with_a_shift),
         ON_BOTH_BACKENDS(survives_a_singular_diagonal_block),
         ON_BOTH_BACKENDS(every_preconditioner_takes_empty_ranks),
+        ON_BOTH_BACKENDS(refreshes_after_new_values),
+        ON_BOTH_BACKENDS(reorders_a_long_row),
         ON_CPU(matching_maximises_the_diagonal),
         ON_BOTH_BACKENDS(matched_factors_invert_the_matrix),
         ON_BOTH_BACKENDS(single_precision_is_chosen_where_it_is_safe)};

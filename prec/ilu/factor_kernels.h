@@ -85,15 +85,22 @@ BODY real largest_in(const scalar *value, int64_t begin, int64_t end, struct tea
 
 /* ---- Single rows ---- */
 
+/* Whether to search a row, such as a hub's, and not go through it for the few entries that match.
+ */
+BODY bool is_better_searched(const struct factorization *f, int64_t length, int64_t other_length)
+{
+    enum { LONG_ROW_RATIO = 8 };
+    return length > LONG_ROW_RATIO * other_length && f->modified == 0;
+}
+
 /* Subtracts `multiple` times the entries [from, from_end) from those of [to, to_end) that have the
  * same columns. Returns this thread's part of the sum of the others. */
 BODY scalar subtract_row(const struct factorization *f, scalar multiple, int64_t from,
                          int64_t from_end, int64_t to, int64_t to_end, struct team team)
 {
-    enum { LONG_ROW_RATIO = 8 };
     const int32_t *column = f->rows.column;
     scalar dropped = ZERO;
-    if (from_end - from > LONG_ROW_RATIO * (to_end - to) && f->modified == 0) {
+    if (is_better_searched(f, from_end - from, to_end - to)) {
         FOR_TEAM (k, to, to_end, team) {
             from = search_onward(column, from, from_end, column[k]);
             if (from < from_end && column[from] == column[k])
@@ -138,7 +145,7 @@ BODY scalar eliminate_row(const struct factorization *f, int64_t row, int64_t be
  * the notes of earlier rows point before it. With a Hermitian matrix, the rows that need an earlier
  * one meet its upper entries in turn, and `lower` counts them off. */
 BODY scalar eliminate_next_row(const struct factorization *f, int64_t begin, int64_t diagonal,
-                               int64_t end)
+                               int64_t end, struct team team)
 {
     const int32_t *column = f->rows.column;
     scalar *value = f->value;
@@ -154,7 +161,12 @@ BODY scalar eliminate_next_row(const struct factorization *f, int64_t begin, int
             f->lower[earlier]++;
         }
         scalar multiple = value[k];
-        for (int64_t from_end = f->rows.start[earlier + 1]; from < from_end; from++) {
+        int64_t from_end = f->rows.start[earlier + 1];
+        if (is_better_searched(f, from_end - from, end - begin)) {
+            subtract_row(f, multiple, from, from_end, mirrors ? diagonal : k + 1, end, team);
+            continue;
+        }
+        for (; from < from_end; from++) {
             int64_t to = f->place[column[from]] - 1;
             if (to >= begin)
                 value[to] -= multiple * value[from];
@@ -175,7 +187,7 @@ BODY void factor_row(const struct factorization *f, int64_t row, struct team tea
     team_synchronize(team);
     scalar dropped = ZERO;
     if (LANES > 1 && f->place)
-        dropped = eliminate_next_row(f, begin, diagonal, end);
+        dropped = eliminate_next_row(f, begin, diagonal, end, team);
     else if (f->elimination != NO_ELIMINATION)
         dropped = eliminate_row(f, row, begin, diagonal, end, team);
 

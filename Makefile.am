@@ -24,7 +24,7 @@ other_suites =
 samples =
 test_scripts =
 CLEANFILES =
-EXTRA_DIST = quickstart
+EXTRA_DIST = quickstart .ci/lint .ci/run .clang-format .clang-tidy
 
 kernel_types = s d c z i
 kernel_objects = $(foreach folder,$(kernel_folders),$(kernel_types:%=$(folder)/kernels-$(1)-%.lo))
@@ -46,6 +46,7 @@ include include/fortran/Makefile.inc
 include samples/Makefile.inc
 include samples/driver/Makefile.inc
 include samples/cusparse/Makefile.inc
+include docs/Makefile.inc
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES = $(library_sources)

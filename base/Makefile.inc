@@ -19,10 +19,10 @@ library_sources += \
     base/ordering.h \
     base/placement.c \
     base/placement.h \
-    base/scalar.h \
-    base/scalar_type.h \
     base/problem.c \
     base/problem.h \
+    base/scalar.h \
+    base/scalar_type.h \
     base/types.c \
     base/types.h \
     base/vector_kernels.h

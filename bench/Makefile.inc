@@ -1,21 +1,21 @@
 # A benchmark is one C file, listed here. `make bench` builds them and `make run-bench` runs them;
 # `make check` only builds them.
-cpu_benchmarks =
-cpu_benchmarks += bench/cpu_bandwidth
-cpu_benchmarks += bench/messages
-cpu_benchmarks += bench/methods
-cpu_benchmarks += bench/cpu_sweeps
+cpu_benchmarks = \
+    bench/cpu_bandwidth \
+    bench/cpu_sweeps \
+    bench/messages \
+    bench/methods
 
-gpu_benchmarks =
-gpu_benchmarks += bench/gpu_amg
-gpu_benchmarks += bench/gpu_multiply
-gpu_benchmarks += bench/gpu_panels
-gpu_benchmarks += bench/gpu_sweeps
-gpu_benchmarks += bench/gpu_cg
-gpu_benchmarks += bench/gpu_assembly
-gpu_benchmarks += bench/gpu_algebra
-gpu_benchmarks += bench/gpu_ilu
-gpu_benchmarks += bench/gpu_triangular
+gpu_benchmarks = \
+    bench/gpu_algebra \
+    bench/gpu_amg \
+    bench/gpu_assembly \
+    bench/gpu_cg \
+    bench/gpu_ilu \
+    bench/gpu_multiply \
+    bench/gpu_panels \
+    bench/gpu_sweeps \
+    bench/gpu_triangular
 
 check_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c

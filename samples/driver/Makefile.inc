@@ -33,10 +33,3 @@ krait_SOURCES = \
 
 test_scripts += tests/test_program.sh
 dist_man_MANS = samples/driver/krait.1
-
-check_PROGRAMS += docs/list_options
-docs_list_options_LDADD = libkrait.la
-
-.PHONY: options-page
-options-page: docs/list_options
-	$(AM_V_GEN)docs/list_options >options.md.new && mv options.md.new $(srcdir)/docs/options.md

@@ -61,8 +61,9 @@ library_sources += \
     krylov/verdict.c \
     krylov/verdict.h
 
-
 suites += tests/test_methods tests/test_stopping tests/test_operators tests/test_callbacks \
     tests/test_solver_options
 internal_suites += tests/test_solver_life tests/test_contexts
+tests_test_solver_life_SOURCES = tests/test_solver_life.c $(fault_sources)
+tests_test_solver_life_LDFLAGS = $(fault_flags)
 test_scripts += tests/test_solver_runs.sh

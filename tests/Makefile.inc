@@ -2,18 +2,25 @@
 # those in `internal_suites` link the library's objects, and so can call anything; `other_suites`
 # name their own sources and libraries. Each folder's fragment lists the suites that test it.
 check_LTLIBRARIES = tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/harness.c tests/harness.h tests/reference.c tests/reference.h \
-    tests/scratch.c tests/scratch.h tests/systems.c tests/systems.h
+tests_libsupport_la_SOURCES = \
+    tests/conformance.c tests/conformance.h \
+    tests/entries.c tests/entries.h \
+    tests/harness.c tests/harness.h \
+    tests/reference.c tests/reference.h \
+    tests/scratch.c tests/scratch.h \
+    tests/systems.c tests/systems.h
 tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
-tests_libsupport_la_SOURCES += tests/entries.c tests/entries.h
-tests_libsupport_la_SOURCES += tests/conformance.c tests/conformance.h
 EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
+
+# What an internal suite adds to make allocations fail.
+fault_sources = tests/faults.c tests/faults.h
+fault_flags = -Wl,--wrap=calloc
 
 # The suites that test the library as a whole.
 suites += tests/test_properties
 internal_suites += tests/test_faults
-tests_test_faults_SOURCES = tests/test_faults.c tests/faults.c tests/faults.h
-tests_test_faults_LDFLAGS = -Wl,--wrap=calloc
+tests_test_faults_SOURCES = tests/test_faults.c $(fault_sources)
+tests_test_faults_LDFLAGS = $(fault_flags)
 
 check_PROGRAMS += $(suites) $(internal_suites) $(other_suites) $(samples)
 TESTS = $(suites) $(internal_suites) $(other_suites) $(samples) $(test_scripts)

@@ -14,9 +14,11 @@ static bool may_allocate(void)
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 
+/* On a GPU the wrapper would catch the calls of CUDA's static runtime too. */
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return may_allocate() ? __real_calloc(count, size) : NULL;
+    bool is_spared = real_backend && real_backend->memory == KR_DEVICE;
+    return is_spared || may_allocate() ? __real_calloc(count, size) : NULL;
 }
 
 static void *allocate(struct device *device, size_t bytes)
@@ -34,7 +36,7 @@ static void *allocate_staging(struct device *device, size_t bytes)
     return may_allocate() ? real_backend->allocate_staging(device, bytes) : NULL;
 }
 
-static struct device *device_of(const struct fixture *f)
+struct device *device_of(const struct fixture *f)
 {
     return f->context->devices[f->memory == KR_HOST ? BACKEND_CPU : BACKEND_CUDA];
 }
@@ -62,5 +64,6 @@ bool stop_failing(const struct fixture *f)
 
 size_t used_bytes(const struct fixture *f)
 {
+    device_synchronize(device_of(f));
     return device_of(f)->backend->used_bytes(device_of(f));
 }

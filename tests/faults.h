@@ -3,10 +3,12 @@
 #ifndef KR_TESTS_FAULTS_H
 #define KR_TESTS_FAULTS_H
 
+#include "base/device.h"
 #include "tests/harness.h"
 
-/* Lets `successes` allocations through, on the host and the fixture's device, and fails the next.
- */
+struct device *device_of(const struct fixture *f);
+
+/* Lets `successes` allocations through, on the host and that device, and fails the next. */
 void fail_allocation(const struct fixture *f, int64_t successes);
 
 /* Ends that. Returns, on all ranks, whether the allocation was reached. */

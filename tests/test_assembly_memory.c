@@ -1,43 +1,7 @@
 /* Every allocation of assembly fails in turn on one rank; and new values allocate nothing. */
-#include "base/context.h"
-#include "tests/entries.h"
+#include "tests/faults.h"
 
 enum { SIZE = 11, ENTRIES = 4 * (SIZE - 1) };
-
-/* ---- Failing allocations ---- */
-
-/* The allocations that will still succeed, or a negative number for all. */
-static int64_t allowance = -1;
-static struct backend real_backend;
-
-static bool may_allocate(void)
-{
-    return allowance-- != 0;
-}
-
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-
-/* On a GPU the wrapper would catch the calls of CUDA's static runtime too. */
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return real_backend.memory == KR_DEVICE || may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-static void *allocate(struct device *device, size_t bytes)
-{
-    return may_allocate() ? real_backend.allocate(device, bytes) : NULL;
-}
-
-static void *allocate_shared(struct device *device, size_t bytes)
-{
-    return may_allocate() ? real_backend.allocate_shared(device, bytes) : NULL;
-}
-
-static void *allocate_staging(struct device *device, size_t bytes)
-{
-    return may_allocate() ? real_backend.allocate_staging(device, bytes) : NULL;
-}
 
 /* ---- An application: a chain of two-node elements, dealt out to the ranks ---- */
 
@@ -111,25 +75,14 @@ static void check_and_end(struct application *a)
     kr_layout_destroy(a->layout);
 }
 
-static struct device *device_of(const struct fixture *f)
-{
-    return f->context->devices[f->memory == KR_HOST ? BACKEND_CPU : BACKEND_CUDA];
-}
-
-static size_t used_bytes(const struct fixture *f)
-{
-    assert_ok(f, kr_synchronize(f->context));
-    return device_of(f)->backend->used_bytes(device_of(f));
-}
-
 /* Returns how many times the step failed. */
 static int retry_until_done(struct application *a, int step)
 {
     for (int failures = 0;; failures++) {
         set_case(text("step %d, allocation %d", step, failures));
-        allowance = is_last_rank(a->f) ? failures : -1;
+        fail_allocation(a->f, failures);
         kr_status status = take_step(a, step);
-        allowance = -1;
+        stop_failing(a->f);
         if (status == KR_OK)
             return failures;
         assert_refused(a->f, status, KR_ERROR_MEMORY, "out of");
@@ -139,21 +92,11 @@ static int retry_until_done(struct application *a, int step)
 static void survives_each_failed_allocation(void **state)
 {
     const struct fixture *f = use(state);
-    struct device *device = device_of(f);
-    const struct backend *original = device->backend;
-    static struct backend failing;
-    failing = real_backend = *original;
-    failing.allocate = allocate;
-    failing.allocate_shared = allocate_shared;
-    failing.allocate_staging = allocate_staging;
-    device->backend = &failing;
-
     size_t before = used_bytes(f);
     struct application a = describe_chain(f);
     int failures = 0;
     for (int step = 0; step < STEPS; step++)
         failures += retry_until_done(&a, step);
-    device->backend = original;
     assert_true(failures > 50);
     check_and_end(&a);
     assert_int_equal(used_bytes(f), before);

@@ -95,7 +95,7 @@ static void in_each_format(void **state)
 
 static kr_status do_algebra(struct run *run)
 {
-    kr_matrix *made[3] = {NULL};
+    kr_matrix *made[4] = {NULL};
     double norm = 0;
     kr_status status = kr_matrix_transpose(run->matrix, KR_TRANSPOSE, run->options, &made[0]);
     if (status == KR_OK)
@@ -106,7 +106,11 @@ static kr_status do_algebra(struct run *run)
         status = kr_matrix_update_product(made[0], run->matrix, made[1]);
     if (status == KR_OK)
         status = kr_matrix_norm(made[2], KR_NORM_ONE, &norm);
-    for (int i = 0; i < 3; i++)
+    if (status == KR_OK)
+        status = kr_matrix_scale(made[1], (kr_array){0}, (kr_array){0});
+    if (status == KR_OK)
+        status = kr_matrix_convert(made[2], "format=hll", &made[3]);
+    for (int i = 0; i < 4; i++)
         kr_matrix_destroy(made[i]);
     return status;
 }
@@ -137,8 +141,9 @@ static void with_each_preconditioner(void **state)
             "method=cg prec=jacobi", "method=gmres prec=ssor",
             "method=gmres prec=ilu prec.fill=2 prec.matching=on prec.ordering=rcm",
             "method=cg prec=ic prec.block=3 prec.ordering=multicolour prec.precision=single",
-            "method=bicgstab prec=schwarz prec.overlap=2 prec.local=ilut",
-            "method=cg prec=chebyshev prec.inner=fsai prec.inner.power=2",
+            "method=cg prec=ic prec.format=hll",
+            "method=bicgstab prec=schwarz prec.overlap=2 prec.local=ilut prec.local.sweeps=2",
+            "method=cg prec=chebyshev prec.inner=fsai prec.inner.power=2 prec.precision=single",
             "method=cg prec=pbjacobi prec.block=3",
             "method=cg prec=amg prec.coarsest_rows=40 prec.precision=single",
             "method=bicgstab prec=amg prec.coarsest_rows=60 prec.node_size=2 prec.smoother=ssor",

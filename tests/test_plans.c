@@ -1,5 +1,4 @@
-/* The distributed algebra as preconditioners use it: plans chained on local rows, and
- * the memory running out at any step of them. */
+/* The distributed algebra as preconditioners use it: plans chained on local rows. */
 #include "base/algebra/distributed.h"
 #include "tests/reference.h"
 
@@ -55,74 +54,8 @@ static void forms_a_galerkin_product(void **state)
         reference_destroy(references[i]);
 }
 
-/* A back end of which one allocation fails. */
-static struct {
-    struct backend backend;
-    const struct backend *real;
-    int countdown;
-} faulty;
-
-static void *allocate_but_once(struct device *device, size_t bytes)
-{
-    return faulty.countdown-- == 0 ? NULL : faulty.real->allocate(device, bytes);
-}
-
-/* A A' + A, its new values, a norm and a copy. */
-static kr_status use_the_algebra(kr_matrix *a)
-{
-    kr_matrix *made[4] = {NULL};
-    double norm = 0;
-    kr_status status = kr_matrix_transpose(a, KR_TRANSPOSE, "format=csr", &made[0]);
-    if (!status)
-        status = kr_matrix_product(a, made[0], "format=csr", &made[1]);
-    if (!status)
-        status = kr_matrix_sum(kr_real(1), made[1], kr_real(1), a, "format=csr", &made[2]);
-    if (!status)
-        status = kr_matrix_update_product(a, made[0], made[1]);
-    if (!status)
-        status = kr_matrix_scale(made[1], (kr_array){0}, (kr_array){0});
-    if (!status)
-        status = kr_matrix_norm(made[2], KR_NORM_ONE, &norm);
-    if (!status)
-        status = kr_matrix_convert(made[2], "format=hll", &made[3]);
-    for (int i = 0; i < 4; i++)
-        kr_matrix_destroy(made[i]);
-    return status;
-}
-
-static void survives_any_failed_allocation(void **state)
-{
-    const struct fixture *f = use(state);
-    if (f->ranks > (f->memory == KR_HOST ? 2 : 1))
-        skip();
-    struct reference a = reference_random(40, 40, 0.25, KR_DOUBLE, 1);
-    kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, "format=hll");
-    struct device *device = matrix->device;
-    faulty.real = device->backend;
-    faulty.backend = *faulty.real;
-    faulty.backend.allocate = allocate_but_once;
-    assert_ok(f, use_the_algebra(matrix));
-    size_t used = faulty.real->used_bytes(device);
-    int failures = 0;
-    for (;; failures++) {
-        faulty.countdown = f->rank == 0 ? failures : -1;
-        device->backend = &faulty.backend;
-        kr_status status = use_the_algebra(matrix);
-        device->backend = faulty.real;
-        if (status == KR_OK)
-            break;
-        set_case(text("allocation %d", failures));
-        assert_refused(f, status, KR_ERROR_MEMORY, "memory");
-        assert_int_equal(faulty.real->used_bytes(device), used);
-    }
-    assert_true(failures > 20);
-    kr_matrix_destroy(matrix);
-    reference_destroy(&a);
-}
-
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(forms_a_galerkin_product),
-                                       ON_BOTH_BACKENDS(survives_any_failed_allocation)};
+    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(forms_a_galerkin_product)};
     return RUN_SUITE(tests, argc, argv);
 }

@@ -1,4 +1,5 @@
 /* A solver's memory over its life, failed allocations, empty ranks, and the fall back to double. */
+#include "tests/faults.h"
 #include "tests/systems.h"
 
 #include "krylov/engine.h"
@@ -6,17 +7,6 @@
 #include <malloc.h>
 #include <math.h>
 #include <string.h>
-
-static struct device *device_of(const struct fixture *f)
-{
-    return f->context->devices[f->memory == KR_HOST ? BACKEND_CPU : BACKEND_CUDA];
-}
-
-static size_t device_bytes(const struct fixture *f)
-{
-    device_synchronize(device_of(f));
-    return device_of(f)->backend->used_bytes(device_of(f));
-}
 
 /* A matrix, and vectors where it lies. */
 struct loaded {
@@ -92,50 +82,34 @@ static void keeps_memory_flat(void **state)
     for (int i = -cycles / 10; i < cycles; i++) {
         int kind = (i + cycles) % LENGTH(kinds);
         if (i == 0) {
-            on_device = device_bytes(f);
+            on_device = used_bytes(f);
             on_host = mallinfo2().uordblks;
         }
         assert_int_equal(cycle(&loaded, kinds[kind].options, i % 3 ? KR_PLAIN : KR_TRANSPOSE),
                          kinds[kind].status);
     }
-    assert_int_equal(device_bytes(f), on_device);
-    /* Less than the smallest block for each cycle of one kind. MPI's own pools grow across ranks.
-     */
+    assert_int_equal(used_bytes(f), on_device);
+    /* Less than the smallest block for each cycle of one kind. Across ranks MPI's pools grow. */
     if (f->ranks == 1)
         assert_at_most((double)mallinfo2().uordblks - (double)on_host, 8192);
     unload(f, &loaded);
-}
-
-static const struct backend *true_backend;
-static int allocations_to_failure;
-
-static void *allocate_or_fail(struct device *device, size_t bytes)
-{
-    return --allocations_to_failure == 0 ? NULL : true_backend->allocate(device, bytes);
 }
 
 /* The plan may get round a failure, or there may be none left. */
 static void fail_each_allocation(const struct fixture *f, const struct loaded *loaded,
                                  const char *options, kr_operation op)
 {
-    struct device *device = device_of(f);
-    struct backend failing = *device->backend;
-    true_backend = device->backend;
-    failing.allocate = allocate_or_fail;
     assert_ok(f, cycle(loaded, options, op));
-    size_t before = device_bytes(f);
-    int left = 0;
-    for (int fatal = 1; left <= 0; fatal += f->ranks == 1 ? 1 : 5) {
-        set_case(text("%s, allocation %d", options, fatal));
-        allocations_to_failure = f->rank == f->ranks - 1 ? fatal : 0;
-        device->backend = &failing;
+    size_t before = used_bytes(f);
+    bool reached = true;
+    for (int successes = 0; reached; successes += f->ranks == 1 ? 1 : 7) {
+        set_case(text("%s, allocation %d", options, successes));
+        fail_allocation(f, successes);
         kr_status status = cycle(loaded, options, op);
-        device->backend = true_backend;
+        reached = stop_failing(f);
         if (status != KR_OK)
             assert_refused(f, status, KR_ERROR_MEMORY, "memory");
-        assert_int_equal(device_bytes(f), before);
-        left = allocations_to_failure;
-        MPI_Bcast(&left, 1, MPI_INT, f->ranks - 1, MPI_COMM_WORLD);
+        assert_int_equal(used_bytes(f), before);
     }
 }
 

@@ -49,4 +49,5 @@ library_sources += \
 
 suites += tests/test_assembly tests/test_dirichlet tests/test_halo tests/test_import tests/test_triplets
 internal_suites += tests/test_assembly_memory
-tests_test_assembly_memory_LDFLAGS = -Wl,--wrap=calloc
+tests_test_assembly_memory_SOURCES = tests/test_assembly_memory.c $(fault_sources)
+tests_test_assembly_memory_LDFLAGS = $(fault_flags)

@@ -16,14 +16,28 @@ static int team_for(const struct device *device, int64_t threads)
     return (int)smaller(device->backend->largest_team, INT64_C(1) << bits_below(threads));
 }
 
-/* Rows of uneven length would leave most of a warp waiting, so several threads share each. */
-static int sharers_for(const struct block *block, const struct panel_task *task, int team)
+/* Rows of uneven length would leave most of a warp waiting, so several threads share each. Fewer
+ * do for packs, whose rows have several threads already. */
+static int sharers_for(const struct block *block, const struct panel_task *task, int team,
+                       bool packed)
 {
     int most = block->device->backend->largest_team / team;
     if (task->matrix.layout != IN_ROWS)
         return 1;
-    int wanted = over_pattern(block->pattern).team * (task->matrix.csr.pieces > 0 ? 2 : 1);
+    int wanted = over_pattern(block->pattern).team;
+    if (packed)
+        wanted = (int)smaller(wanted, 2);
+    else if (task->matrix.csr.pieces > 0)
+        wanted *= 2;
     return task->of_pieces ? most : (int)smaller(most, wanted);
+}
+
+/* In a sliced layout a small team lets a warp read the entries of many rows together. */
+static int wide_team(const struct block *block, int64_t packs)
+{
+    int64_t threads = divide_up(packs, WIDE_PACKS);
+    return team_for(block->device,
+                    block->storage.layout == IN_ROWS ? threads : smaller(threads, 4));
 }
 
 /* For vectors stored by columns, adjacent threads have adjacent rows. Returns the team. */
@@ -51,16 +65,16 @@ static void launch_task(const struct block *block, struct panel_task task, int64
     bool packed = (size_t)panel->columns * size % PACK_BYTES == 0 &&
                   divides_into_packs(panel->x, size) && divides_into_packs(panel->y, size) &&
                   divides_into_packs(panel->z, size);
-    bool wide = packs > 2 * (int64_t)team_for(device, WIDE_PACKS);
+    bool wide = packs > 2 * (int64_t)WIDE_PACKS || (packs >= WIDE_PACKS && rows >= device->threads);
     int team = 1;
     task.bands = 1;
     if (packed)
-        team = team_for(device, wide ? divide_up(packs, WIDE_PACKS) : packs);
+        team = wide ? wide_team(block, packs) : team_for(device, packs);
     else if (panel->x.column_stride < panel->x.row_stride)
         team = team_for(device, divide_up(panel->columns, 2));
     else
         team = deal_out_bands(block, &task, rows);
-    task.sharer_bits = bits_below(sharers_for(block, &task, team));
+    task.sharer_bits = bits_below(sharers_for(block, &task, team, packed));
     struct launch launch = {.items = round_up(rows, BAND_ROWS) * task.bands,
                             .work = (rows + block->pattern->entries / 2) * panel->columns,
                             .team = team << task.sharer_bits};

@@ -50,10 +50,11 @@ enum {
 /* Reads what will not be needed again, and should not push other data out of the caches. */
 #define load_once(address) (*(address))
 
-/* Asks for the memory some `bytes` beyond an address, which need not exist. */
+/* Asks for the memory some `bytes` beyond an address, which need not exist. It goes to the
+ * L2 cache: many streams fetched into L1 evict each other before they are used. */
 BODY void fetch_ahead(const void *address, int bytes)
 {
-    __builtin_prefetch((const char *)address + bytes);
+    __builtin_prefetch((const char *)address + bytes, 0, 2);
 }
 
 /* ---- Teams ---- */

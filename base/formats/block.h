@@ -100,6 +100,10 @@ enum symmetry block_symmetry(struct block *block, const scalar *values);
 const scalar *block_hold_values(struct block *block);
 void block_drop_values(struct block *block);
 
+/* Frees the copy now, for a caller that knows that the outer holds only share it and keep no
+ * pointer. The next hold makes it again. */
+void block_discard_held_values(struct block *block);
+
 /* diagonal[i] = A(i, i), or zero if that is not stored. */
 void block_diagonal(struct block *block, scalar *diagonal);
 

@@ -81,7 +81,7 @@ BODY void finish_group(const struct product *p, struct finisher *f, const int32_
  * streams by itself. */
 BODY void fetch_group_ahead(const scalar *group)
 {
-    enum { LINE_BYTES = 64, DISTANCE = 1024 };
+    enum { LINE_BYTES = 64, DISTANCE = 512 };
     for (int at = 0; at < LANES * (int)sizeof(scalar); at += LINE_BYTES)
         fetch_ahead(group, DISTANCE + at);
 }

@@ -38,7 +38,8 @@ const scalar *block_hold_values(struct block *block)
     block_need_pattern(block);
     if (block->storage.layout == IN_ROWS)
         return block->storage.value;
-    if (block->holders++ == 0) {
+    block->holders++;
+    if (!block->held_values) {
         scalar *values =
             device_allocate(block->device, block->pattern->entries, kr_type_size(block->type));
         if (block->lent)
@@ -51,12 +52,16 @@ const scalar *block_hold_values(struct block *block)
     return block->held_values;
 }
 
-void block_drop_values(struct block *block)
+void block_discard_held_values(struct block *block)
 {
-    if (block->storage.layout == IN_ROWS || --block->holders > 0)
-        return;
     device_release(block->device, block->held_values);
     block->held_values = NULL;
+}
+
+void block_drop_values(struct block *block)
+{
+    if (block->storage.layout != IN_ROWS && --block->holders == 0)
+        block_discard_held_values(block);
 }
 
 void block_diagonal(struct block *block, scalar *diagonal)

@@ -248,14 +248,15 @@ static void check_transposition(kr_context *context, kr_operation op)
         set_error(context, KR_ERROR_ARGUMENT, "op differs between ranks");
 }
 
-static kr_status call_derive(struct formula f, const char *options, kr_matrix **result)
+static kr_status call_derive(const char *call, struct formula f, const char *options,
+                             kr_matrix **result)
 {
     if (result)
         *result = NULL;
     if (!f.operand[A])
         return KR_ERROR_ARGUMENT;
     kr_context *context = f.operand[A]->context;
-    begin_call(context);
+    begin_named_call(context, call);
     require_argument(context, result, "result");
     struct matrix_settings settings;
     struct options words = options_parse(context, options);
@@ -269,12 +270,12 @@ static kr_status call_derive(struct formula f, const char *options, kr_matrix **
     return end_call(context);
 }
 
-static kr_status call_update(struct formula f, kr_matrix *result)
+static kr_status call_update(const char *call, struct formula f, kr_matrix *result)
 {
     if (!f.operand[A])
         return KR_ERROR_ARGUMENT;
     kr_context *context = f.operand[A]->context;
-    begin_call(context);
+    begin_named_call(context, call);
     check_formula(&f);
     if (check_companion(f.operand[A], result, "result")) {
         if (result->dirichlet)
@@ -294,32 +295,33 @@ static kr_status call_update(struct formula f, kr_matrix *result)
 kr_status kr_matrix_sum(kr_scalar alpha, kr_matrix *a, kr_scalar beta, kr_matrix *b,
                         const char *options, kr_matrix **result)
 {
-    return call_derive((struct formula){SUM, {a, b}, alpha, .beta = beta}, options, result);
+    return call_derive(__func__, (struct formula){SUM, {a, b}, alpha, .beta = beta}, options,
+                       result);
 }
 
 kr_status kr_matrix_update_sum(kr_scalar alpha, kr_matrix *a, kr_scalar beta, kr_matrix *b,
                                kr_matrix *result)
 {
-    return call_update((struct formula){SUM, {a, b}, alpha, .beta = beta}, result);
+    return call_update(__func__, (struct formula){SUM, {a, b}, alpha, .beta = beta}, result);
 }
 
 kr_status kr_matrix_product(kr_matrix *a, kr_matrix *b, const char *options, kr_matrix **result)
 {
-    return call_derive((struct formula){PRODUCT, .operand = {a, b}}, options, result);
+    return call_derive(__func__, (struct formula){PRODUCT, .operand = {a, b}}, options, result);
 }
 
 kr_status kr_matrix_update_product(kr_matrix *a, kr_matrix *b, kr_matrix *result)
 {
-    return call_update((struct formula){PRODUCT, .operand = {a, b}}, result);
+    return call_update(__func__, (struct formula){PRODUCT, .operand = {a, b}}, result);
 }
 
 kr_status kr_matrix_transpose(kr_matrix *a, kr_operation op, const char *options,
                               kr_matrix **result)
 {
-    return call_derive((struct formula){TRANSPOSE, {a}, .op = op}, options, result);
+    return call_derive(__func__, (struct formula){TRANSPOSE, {a}, .op = op}, options, result);
 }
 
 kr_status kr_matrix_update_transpose(kr_matrix *a, kr_matrix *result)
 {
-    return call_update((struct formula){TRANSPOSE, .operand = {a}}, result);
+    return call_update(__func__, (struct formula){TRANSPOSE, .operand = {a}}, result);
 }

@@ -175,7 +175,7 @@ kr_matrix_info kr_matrix_describe(const kr_matrix *matrix)
         .local_columns = matrix->columns->local_size,
         .local_nonzeros = matrix->local->pattern->entries + (ghost ? ghost->pattern->entries : 0),
         .bytes = block_bytes(matrix->local) + block_bytes(ghost) + halo_bytes(matrix->halo) +
-                 bytes_for_new_values(matrix) + origin_bytes(matrix->origin) +
+                 bytes_for_new_values(matrix) +
                  (ghost ? ghost->pattern->rows.count * boundary_size : 0),
         .type = matrix->type,
         .memory = matrix->device->backend->memory,

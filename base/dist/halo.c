@@ -72,7 +72,8 @@ struct dense halo_ghost_vectors(const struct halo *halo, int64_t columns)
 
 /* ---- The plan ---- */
 
-struct halo *halo_connect(struct device *device, kr_type type, struct neighbours owners)
+/* The messages and buffers, with no indices yet. Takes over `owners`. */
+static struct halo *connect_to(struct device *device, kr_type type, struct neighbours owners)
 {
     kr_context *context = device->context;
     struct halo plan = {
@@ -128,7 +129,7 @@ struct halo *halo_create(kr_layout *layout, struct device *device, kr_type type,
 {
     int32_t *wanted = host_allocate(layout->context, (size_t)ghosts, sizeof *wanted);
     struct halo *halo =
-        halo_connect(device, type, find_owners(layout, device, ghost_index, ghosts, wanted));
+        connect_to(device, type, find_owners(layout, device, ghost_index, ghosts, wanted));
     if (halo) {
         halo->ghost_index = ghost_index;
         tell_owners(halo, wanted);

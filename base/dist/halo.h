@@ -25,9 +25,6 @@ struct halo {
 struct halo *halo_create(kr_layout *layout, struct device *device, kr_type type,
                          int64_t *ghost_index, int64_t ghosts);
 
-/* A halo without indices, whose ghosts are values to deliver to `owners`, which it takes over. */
-struct halo *halo_connect(struct device *device, kr_type type, struct neighbours owners);
-
 void halo_destroy(struct halo *halo);
 int64_t halo_bytes(const struct halo *halo);
 

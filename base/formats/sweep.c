@@ -120,11 +120,6 @@ int64_t sweep_load(struct sweep *sweep, const scalar *values)
     return zero_pivot;
 }
 
-void sweep_solve(struct sweep *sweep, kr_scalar alpha, const scalar *b, scalar *x)
-{
-    sweep_solve_many(sweep, &(struct right_sides){alpha, one_vector(b), one_vector(x), 1});
-}
-
 void sweep_solve_many(struct sweep *sweep, const struct right_sides *sides)
 {
     if (sweep && sides->columns > 0)

@@ -52,10 +52,7 @@ struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triang
  * be divided by, or NOT_FOUND. */
 int64_t sweep_load(struct sweep *sweep, const scalar *values);
 
-/* x = alpha T^-1 b. x may be b. No solve allocates. */
-void sweep_solve(struct sweep *sweep, kr_scalar alpha, const scalar *b, scalar *x);
-
-/* The same for any number of vectors, with any strides. */
+/* X = alpha T^-1 B, for any number of vectors with any strides. X may be B. No solve allocates. */
 void sweep_solve_many(struct sweep *sweep, const struct right_sides *sides);
 
 /* X = alpha second^-1 first^-1 B */

@@ -44,7 +44,7 @@ struct triplets triplets_create(const kr_layout *rows, kr_type index_type, kr_ty
     return with_new_arrays(t, capacity);
 }
 
-void triplets_destroy(struct triplets *t)
+static void triplets_destroy(struct triplets *t)
 {
     device_release(t->host, t->row);
     device_release(t->host, t->column.data);

@@ -24,6 +24,4 @@ void triplets_append(void *triplets, const struct file_entry *entries, int64_t c
  * first local row where a sum has overflowed, or NOT_FOUND. */
 int64_t triplets_compress(struct triplets *triplets, int64_t *start);
 
-void triplets_destroy(struct triplets *triplets);
-
 #endif

@@ -320,15 +320,24 @@ void options_tolerate(struct options *options, const struct option *table)
     }
 }
 
+static void refuse_unread(kr_context *context, const struct word *word)
+{
+    char advice[MESSAGE_SIZE] = "";
+    size_t length = strlen(word->nearest);
+    if (strncmp(word->key, word->nearest, length) == 0 && word->key[length] == '.')
+        append_text(advice, sizeof advice, ". Give %s= too, with a choice that has that key",
+                    word->nearest);
+    set_error(context, KR_ERROR_OPTION,
+              "option '%.80s'%s is unknown or does not apply here; the nearest that does is '%s'%s",
+              word->key, word->from_environment ? " in KRAIT_OPTIONS" : "", word->nearest, advice);
+}
+
 void options_finish(struct options *options)
 {
     for (int i = 0; i < options->count; i++) {
         const struct word *word = &options->words[i];
         if (!word->read && (!word->from_environment || options->checks_environment))
-            set_error(options->context, KR_ERROR_OPTION,
-                      "option '%.80s'%s is unknown or does not apply here; the nearest that does "
-                      "is '%s'",
-                      word->key, word->from_environment ? " in KRAIT_OPTIONS" : "", word->nearest);
+            refuse_unread(options->context, word);
     }
     free(options->words);
     free(options->text);

@@ -126,6 +126,13 @@ static bool is_at_rounding_level(const struct course *course)
                                          ROUNDING_LEVEL * epsilon(course);
 }
 
+/* In single precision the solution on a fine grid is itself above a thousandth of 1 / epsilon. */
+static bool has_exploded(const struct course *course)
+{
+    double share = is_single_precision(course->krylov->type) ? 0.1 : 1e-3;
+    return !isless(course->now.x_size * epsilon(course), share);
+}
+
 /* Judges the guess, and drops one so large that its residual overflows. */
 static void judge_guess(struct course *course)
 {
@@ -257,7 +264,7 @@ static void run_leg(struct course *course)
     if (k->method->condition)
         task->condition = fmax(task->condition, k->method->condition(k));
     take_correction(course);
-    task->x_exploded |= !isless(course->now.x_size * epsilon(course), 1e-3);
+    task->x_exploded |= has_exploded(course);
     course->least_miss =
         fmin(course->least_miss, fmin(miss(course), course->state.least * course->miss_per_own));
     if (is_best(course)) {

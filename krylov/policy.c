@@ -9,7 +9,8 @@ enum { DEFINITE = 1, DOMINANT = 2, LARGE = 4, SMALL = 8, ONE_RANK = 16, SEVERAL_
 enum { LARGE_ROWS = 20000 };
 
 /* Across ranks the later rungs overlap, since a stronger factorization is of no use without the
- * couplings between the blocks. */
+ * couplings between the blocks. A small system's last overlap takes in all of it, so that pivots
+ * can be found in any rank's columns. */
 static const struct rung {
     unsigned needs;
     int patience;
@@ -29,6 +30,8 @@ static const struct rung {
     {SEVERAL_RANKS, 300, &bicgstab_method, &schwarz_preconditioner, "overlap=2 local=ilut"},
     {SEVERAL_RANKS, 300, &gmres_method, &schwarz_preconditioner,
      "overlap=2 local=ilut; drop=1e-7 keep=200", "restart=100"},
+    {SEVERAL_RANKS | SMALL, 300, &gmres_method, &schwarz_preconditioner,
+     "overlap=100 local=ilut; drop=1e-7 keep=200", "restart=100"},
     {0, 300, &gmres_method, &no_preconditioner, NULL, "restart=100"},
 };
 

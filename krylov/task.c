@@ -136,13 +136,17 @@ double backward_error(const struct task *task, struct quality quality)
                                        : times_over(quality.residual, size_of_terms(task, quality));
 }
 
+/* A huge null vector has a tiny backward error, so the size of x excuses only so much residual. */
 struct norms task_goal(const struct task *task, struct quality quality)
 {
+    const double most_excused = 0.1;
     struct norms unit = {1, 1};
     if (task->system->request->settings.criterion == ON_FIRST_RESIDUAL)
         unit = task->first_residual;
-    if (task->system->request->settings.criterion == ON_BACKWARD_ERROR)
+    if (task->system->request->settings.criterion == ON_BACKWARD_ERROR) {
         unit = size_of_terms(task, quality);
+        unit.weighted = fmin(unit.weighted, fmax(1, most_excused / task->rtol));
+    }
     return (struct norms){task->rtol * unit.plain, task->rtol * unit.weighted};
 }
 

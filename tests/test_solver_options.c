@@ -28,6 +28,7 @@ static void refuses_bad_options(void **state)
     static const char *const cases[][2] = {
         {"rtoll=1e-6",
          "'rtoll' is unknown or does not apply here; the nearest that does is 'rtol'"},
+        {"prec.fill=1", "the nearest that does is 'prec'. Give prec= too, with a choice that has"},
         {"method=gmres method.restrat=5", "the nearest that does is 'method.restart'"},
         {"method=cg method.restart=5", "'method.restart' is unknown or does not apply"},
         {"method.restart=5", "'method.restart' is unknown or does not apply"},

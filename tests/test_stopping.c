@@ -141,6 +141,18 @@ static void stops_at_the_precision_limit(void **state)
     }
 }
 
+/* x is 30,000 times b, as on any fine grid, and the matrix is not singular. */
+static void finds_the_limit_of_single_precision_on_a_fine_grid(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = chain_system(500, 2, 2);
+    struct reference b = constant_vector(a.rows, 0.7);
+    struct outcome outcome = solve_once(f, a, KR_FLOAT, b, NULL, "");
+    assert_null(strstr(outcome.message, "null space"));
+    assert_string_equal(expect_unsolved(outcome, KR_PRECISION_LIMIT, "raise rtol").tried, "");
+    destroy_all(&a, &b);
+}
+
 static void stops_at_the_iteration_limit(void **state)
 {
     const struct fixture *f = use(state);
@@ -212,6 +224,34 @@ static void stops_on_the_backward_error_or_the_first_residual(void **state)
         expect_solved(a, KR_DOUBLE, b, outcome);
     }
     destroy_all(&a, &b, &exact.x);
+}
+
+/* A huge null vector has a tiny backward error, whatever b is. */
+static void takes_no_null_vector_for_a_solution(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = chain_system(4, 2, 1);
+    struct reference b = vector_of(4, (double[]){1, 0, 0, 0});
+    struct outcome outcome = solve_once(f, a, KR_DOUBLE, b, NULL, "stop=backward_error");
+    assert_true(outcome.status > KR_OK);
+    expect_unsolved(outcome, outcome.status, "nullspace=constant");
+    destroy_all(&a, &b);
+}
+
+/* With the rows rotated, a block lacks some of its pivots however much it overlaps its neighbours,
+ * until it is the whole matrix. */
+static void solves_a_small_rotated_system_on_any_ranks(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference chain = chain_system(400, 2, 2);
+    struct reference a = reference_create(chain.rows, chain.rows);
+    for (int i = 0; i < a.rows; i++)
+        for (int j = 0; j < a.rows; j++)
+            if (reference_has(chain, i, j))
+                reference_set(a, (i + 23) % a.rows, j, reference_at(chain, i, j));
+    struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 1);
+    expect_solved(a, KR_DOUBLE, b, solve_once(f, a, KR_DOUBLE, b, NULL, ""));
+    destroy_all(&chain, &a, &b);
 }
 
 static void names_an_element_that_is_not_finite(void **state)
@@ -358,9 +398,12 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(does_not_depend_on_scale),
         ON_BOTH_BACKENDS(drops_a_guess_whose_residual_overflows),
         ON_BOTH_BACKENDS(stops_at_the_precision_limit),
+        ON_BOTH_BACKENDS(finds_the_limit_of_single_precision_on_a_fine_grid),
         ON_BOTH_BACKENDS(stops_at_the_iteration_limit),
         ON_BOTH_BACKENDS(returns_the_guess_if_all_else_is_worse),
         ON_BOTH_BACKENDS(stops_on_the_backward_error_or_the_first_residual),
+        ON_BOTH_BACKENDS(takes_no_null_vector_for_a_solution),
+        ON_BOTH_BACKENDS(solves_a_small_rotated_system_on_any_ranks),
         ON_BOTH_BACKENDS(names_an_element_that_is_not_finite),
         ON_BOTH_BACKENDS(raises_no_floating_point_exception),
         ON_BOTH_BACKENDS(chooses_multigrid_for_large_diffusion_problems),

@@ -34,7 +34,15 @@ struct nested {
     struct linear_operator *M;
     struct krylov *krylov;
     struct number *norm;
+    int64_t bound_version; /* of the matrix whose arrays a recorded graph may point at */
 };
+
+static void bind(struct nested *self)
+{
+    self->krylov->M_factor = self->M ? 1 : 1 / self->input.scale;
+    krylov_set_operators(self->krylov, &self->A.base, self->M);
+    self->bound_version = self->input.matrix->version;
+}
 
 static void solve_roughly(struct nested *self, const scalar *b, scalar *x)
 {
@@ -57,10 +65,14 @@ static void solve_roughly(struct nested *self, const scalar *b, scalar *x)
     run_on_rows(scale, k, 1 / factor, k->x, x);
 }
 
+/* New values can move the matrix's arrays, and under refresh=manual nothing else tells of them. */
 static bool apply_nested(struct linear_operator *base, const struct application *application)
 {
+    struct nested *self = (struct nested *)base;
+    if (self->bound_version != self->input.matrix->version)
+        bind(self);
     for (int64_t j = 0; j < application->columns; j++)
-        solve_roughly((struct nested *)base, dense_column(application->x, base->type, j),
+        solve_roughly(self, dense_column(application->x, base->type, j),
                       dense_column(application->z, base->type, j));
     return false;
 }
@@ -79,12 +91,6 @@ static void take_values(struct nested *self, double scale)
     self->A = matrix_as_operator(self->input.matrix, scale);
     self->M = prec_refresh(self->M, self->input, self->settings.prec);
     operator_inherit(&self->base, self->M);
-}
-
-static void bind(struct nested *self)
-{
-    self->krylov->M_factor = self->M ? 1 : 1 / self->input.scale;
-    krylov_set_operators(self->krylov, &self->A.base, self->M);
 }
 
 static void refresh(struct linear_operator *base, double scale)

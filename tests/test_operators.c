@@ -172,6 +172,29 @@ static void keeps_the_old_preconditioner_when_asked(void **state)
     destroy_all(&first, &second, &b);
 }
 
+/* Losing its symmetry moves a half-stored matrix to new arrays. The inner solver is nearly exact,
+ * but only if it multiplies by those. */
+static void keeps_an_inner_solver_on_new_storage(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference first = grid_system(5, KR_DOUBLE, 0, 0);
+    struct reference second = grid_system(5, KR_DOUBLE, 0.5, 0);
+    struct reference b = reference_random(first.rows, 1, 1, KR_DOUBLE, 1);
+    kr_matrix *matrix = to_matrix(f, first, KR_DOUBLE, "format=dia");
+    kr_solver *solver = NULL;
+    assert_ok(f, kr_solver_create(matrix,
+                                  "refresh=manual method=fgmres prec=solver prec.method=gmres "
+                                  "prec.rtol=1e-11 prec.maxit=30",
+                                  &solver));
+    expect_solved(first, KR_DOUBLE, b, solve_by(f, solver, KR_DOUBLE, KR_PLAIN, b, NULL));
+    set_values(f, matrix, second);
+    struct outcome outcome = solve_by(f, solver, KR_DOUBLE, KR_PLAIN, b, NULL);
+    assert_int_equal(expect_solved(second, KR_DOUBLE, b, outcome).iterations, 1);
+    kr_solver_destroy(solver);
+    kr_matrix_destroy(matrix);
+    destroy_all(&first, &second, &b);
+}
+
 static void recovers_from_a_failed_refresh(void **state)
 {
     const struct fixture *f = use(state);
@@ -312,6 +335,7 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(refreshes_by_itself),
         ON_BOTH_BACKENDS(follows_values_that_change_the_plan),
         ON_BOTH_BACKENDS(keeps_the_old_preconditioner_when_asked),
+        ON_BOTH_BACKENDS(keeps_an_inner_solver_on_new_storage),
         ON_BOTH_BACKENDS(recovers_from_a_failed_refresh),
         ON_BOTH_BACKENDS(solves_a_pure_neumann_problem),
         ON_BOTH_BACKENDS(points_at_an_undeclared_null_space),

@@ -343,6 +343,8 @@ static void refuses_bad_input(void **state)
                    KR_ERROR_OPTION, "not whole nodes");
     assert_refused(f, kr_matrix_set_near_null_space(matrix, 1, vectors), KR_ERROR_ARGUMENT,
                    "row 5");
+    assert_refused(f, kr_solver_create(matrix, "prec=amg prec.smoother=none", &solver),
+                   KR_ERROR_OPTION, "without a smoother");
     assert_refused(f, kr_matrix_set_near_null_space(matrix, 0, vectors), KR_ERROR_ARGUMENT,
                    "1..32");
     assert_refused(f, kr_matrix_set_coordinates(matrix, vectors), KR_ERROR_ARGUMENT, "2 or 3");

@@ -99,8 +99,8 @@ static void update(struct amg *amg, int node_size)
     bool ready = !failed(matrix->context);
     struct level_values values = ready ? finest_values(amg, rows) : (struct level_values){0};
     matrix_drop_rows(matrix, &rows);
-    block_forget_values(matrix->local);
-    block_forget_values(matrix->local);
+    block_discard_held_values(matrix->local);
+    block_discard_held_values(matrix->local);
     if (ready)
         level_update(amg->finest, values);
     for (const struct level *level = amg->finest; level; level = level->next)
@@ -185,6 +185,10 @@ static struct linear_operator *create(struct prec_input input, const void *setti
         set_error(input.matrix->context, KR_ERROR_OPTION,
                   "amg: this method also applies the preconditioner's transpose, which multigrid "
                   "does not offer; try method=bicgstab");
+    if (preconditioner_at(((const struct amg_settings *)settings)->smoother.index) ==
+        &no_preconditioner)
+        set_error(input.matrix->context, KR_ERROR_OPTION,
+                  "amg: multigrid does not work without a smoother; use smoother=auto");
     int node_size = node_size_for(input.matrix, settings);
     struct amg *amg = prec_allocate(input, &kind, sizeof *amg);
     if (!amg)

@@ -28,8 +28,7 @@ static scalar *new_vector(const struct level *level, int64_t length)
 
 static bool has_own_smoother(const struct recipe *recipe)
 {
-    return recipe->smoother.index != AUTOMATIC &&
-           preconditioner_at(recipe->smoother.index) != &no_preconditioner;
+    return recipe->smoother.index != AUTOMATIC;
 }
 
 struct level *level_create(const struct recipe *recipe, kr_layout *rows, struct local_rows shape,

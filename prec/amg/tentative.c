@@ -1,9 +1,9 @@
 /* The tentative prolongator, and the layout of the level below it. */
+#include "base/dist/lookup_kernels.h"
 #include "base/types.h"
 #include "prec/amg/aggregate.h"
 #include "prec/amg/level.h"
 #include "prec/amg/tentative_kernels.h"
-#include "prec/schwarz_kernels.h"
 
 /* With fewer rows on a rank, messages cost more than its work does, and aggregates that cannot
  * cross ranks grow thin. */
@@ -40,7 +40,7 @@ static void give_away_columns(struct level *level, const kr_layout *spread)
     int64_t ghosts = tentative->columns->local_size == 0 ? spread->local_size : 0;
     tentative->shape.ghosts = ghosts;
     tentative->shape.ghost_index = device_allocate(device, ghosts, sizeof(int64_t));
-    run_index(count_from, device, over(ghosts), spread->first, tentative->shape.ghost_index);
+    run_index(fill_sequence, device, over(ghosts), spread->first, tentative->shape.ghost_index);
     tentative->delivery =
         halo_create(tentative->columns, device, recipe->type,
                     copy_ghosts(device, tentative->shape.ghost_index, ghosts), ghosts);

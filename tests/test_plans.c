@@ -11,12 +11,12 @@ static void check_rows(const struct fixture *f, kr_layout *rows, kr_layout *colu
     kr_matrix_destroy(matrix);
 }
 
-static void forms_a_galerkin_product(void **state)
+/* Returns this rank's number of ghosts in R A P. */
+static int64_t check_galerkin_product(const struct fixture *f, int coarse_size, double density)
 {
-    const struct fixture *f = use(state);
     const kr_type type = KR_COMPLEX_FLOAT;
     struct reference a = reference_random(90, 90, 0.04, type, 1);
-    struct reference p = reference_random(90, 37, 0.05, type, 2);
+    struct reference p = reference_random(90, coarse_size, density, type, 2);
     struct reference r = reference_op(p, KR_CONJUGATE_TRANSPOSE);
     struct reference ap = reference_multiply(1, a, p, 0, a);
     struct reference rap = reference_multiply(1, r, ap, 0, a);
@@ -42,6 +42,7 @@ static void forms_a_galerkin_product(void **state)
     check_rows(f, coarse, fine, type, rows[R], r);
     check_rows(f, fine, coarse, type, rows[AP], ap);
     check_rows(f, coarse, coarse, type, rows[RAP], rap);
+    int64_t ghosts = rows[RAP].ghosts;
 
     for (int i = 0; i < PLANS; i++)
         local_rows_release(matrices[0]->device, &rows[i]);
@@ -52,10 +53,22 @@ static void forms_a_galerkin_product(void **state)
     struct reference *references[] = {&a, &p, &r, &ap, &rap};
     for (size_t i = 0; i < sizeof references / sizeof(struct reference *); i++)
         reference_destroy(references[i]);
+    return ghosts;
+}
+
+static void forms_a_galerkin_product(void **state)
+{
+    check_galerkin_product(use(state), 37, 0.05);
+}
+
+static void gathers_a_product_without_ghosts(void **state)
+{
+    assert_int_equal(check_galerkin_product(use(state), 1, 1), 0);
 }
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(forms_a_galerkin_product)};
+    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(forms_a_galerkin_product),
+                                       ON_BOTH_BACKENDS(gathers_a_product_without_ghosts)};
     return RUN_SUITE(tests, argc, argv);
 }

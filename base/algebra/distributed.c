@@ -123,6 +123,17 @@ void extension_values(const struct rows_plan *plan, kr_type type, const scalar *
 
 /* ---- Products ---- */
 
+/* A product has all the ghosts of B's rows, used or not. A rank with no entries needs none, and so
+ * is left out of the halo of a result that has been gathered onto others. */
+static void set_product(struct rows_plan *plan, struct pattern *pattern, struct local_rows b)
+{
+    if (pattern->entries == 0) {
+        pattern->rows.columns -= (int32_t)b.ghosts;
+        b.ghosts = 0;
+    }
+    set_result(plan, pattern, b);
+}
+
 struct rows_plan *plan_product(struct local_rows a, struct local_rows b, kr_layout *inner,
                                kr_layout *columns)
 {
@@ -133,7 +144,7 @@ struct rows_plan *plan_product(struct local_rows a, struct local_rows b, kr_layo
     struct local_rows extended = plan_result(plan->extension);
     plan->product = sparse_product_create(a.pattern, extended.pattern);
     if (plan->product)
-        set_result(plan, plan->product->result, extended);
+        set_product(plan, plan->product->result, extended);
     return end_plan(plan);
 }
 

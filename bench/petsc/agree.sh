@@ -4,7 +4,7 @@
 # The residual after three steps of GMRES depends on every entry of the factors, and must agree to
 # four digits. Then come the iterations to 1e-8, of which Krait may take a few more for its second,
 # weighted test. A matrix that Krait refuses, for a zero pivot or complex values, is left out.
-set -uo pipefail
+set -u
 build=$1
 shift
 

@@ -40,10 +40,8 @@ int64_t graph_missing_diagonal(const struct pattern *pattern)
     return first;
 }
 
-bool graph_is_symmetric(const struct pattern *pattern)
+static bool is_symmetric(const struct pattern *pattern)
 {
-    if (!pattern)
-        return true;
     struct device *device = pattern->device;
     int64_t *slot = findings_create(device, 1);
     struct number *sum = device_allocate(device, 1, sizeof *sum);
@@ -77,7 +75,7 @@ struct pattern *graph_symmetrized(struct pattern *pattern)
 {
     if (!pattern)
         return NULL;
-    if (graph_is_symmetric(pattern))
+    if (is_symmetric(pattern))
         return pattern_retain(pattern);
     return joined(pattern, pattern_transpose(pattern, NULL));
 }

@@ -8,9 +8,8 @@
 
 struct pattern *graph_identity(struct device *device, int64_t rows);
 
-/* The first row with no diagonal entry, or NOT_FOUND; and whether the pattern is symmetric. */
+/* The first row with no diagonal entry, or NOT_FOUND. */
 int64_t graph_missing_diagonal(const struct pattern *pattern);
-bool graph_is_symmetric(const struct pattern *pattern);
 
 /* With all of the diagonal, and with the mirror image of every entry. */
 struct pattern *graph_with_diagonal(struct pattern *pattern);

@@ -2,6 +2,7 @@
  * blocks of one block-diagonal matrix, so any preconditioner can be the local solver. */
 #include "base/algebra/distributed.h"
 #include "base/dist/indices.h"
+#include "base/dist/lookup_kernels.h"
 #include "base/types.h"
 #include "prec/prec.h"
 #include "prec/schwarz_kernels.h"
@@ -142,7 +143,7 @@ static int64_t *user_rows(const struct schwarz *self)
     const kr_matrix *matrix = self->input.matrix;
     int64_t own = self->base.rows;
     int64_t *index = device_allocate(matrix->device, own + self->overlap, sizeof *index);
-    run_index(count_from, matrix->device, over(own), matrix->rows->first, index);
+    run_index(fill_sequence, matrix->device, over(own), matrix->rows->first, index);
     device_copy(matrix->device, offset_by(index, KR_INT64, own), self->halo->ghost_index,
                 self->overlap, sizeof *index);
     indices_to_given(matrix->rows, matrix->device, index, own + self->overlap);

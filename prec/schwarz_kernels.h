@@ -20,13 +20,6 @@ struct cut_subdomain {
 };
 INDEX_KERNEL(cut_subdomain);
 
-/* index[i] = first + i */
-struct count_from {
-    int64_t first;
-    int64_t *index;
-};
-INDEX_KERNEL(count_from);
-
 #ifdef INDEX_BODIES
 
 BODY int64_t column_in_subdomain(const struct subdomain *s, int32_t column)
@@ -54,12 +47,6 @@ BODY void cut_subdomain(const struct cut_subdomain *a, int64_t row)
         a->to.start[row] = next;
 }
 ITEM_SHAPE(cut_subdomain);
-
-BODY void count_from(const struct count_from *a, int64_t i)
-{
-    a->index[i] = a->first + i;
-}
-ITEM_SHAPE(count_from);
 
 #endif
 #endif

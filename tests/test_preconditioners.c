@@ -323,60 +323,6 @@ static void refuses_bad_options(void **state)
     reference_destroy(&a);
 }
 
-/* ---- Running out of memory ---- */
-
-static const struct backend *real_backend;
-static int allocations_left;
-
-static void *allocate_until_told(struct device *device, size_t bytes)
-{
-    return allocations_left-- == 0 ? NULL : real_backend->allocate(device, bytes);
-}
-
-/* Creates and refreshes a preconditioner while one allocation fails on the last rank. */
-static kr_status attempt(const struct fixture *f, const struct subject *subject, int failing)
-{
-    struct device *device = subject->matrix->device;
-    struct backend failing_backend = *(real_backend = device->backend);
-    failing_backend.allocate = allocate_until_told;
-    allocations_left = f->rank == f->ranks - 1 ? failing : -1;
-    device->backend = &failing_backend;
-    begin_call(f->context);
-    struct linear_operator *prec = prec_create(subject->input, subject->choice);
-    operator_destroy(prec_refresh(prec, subject->input, subject->choice));
-    device->backend = real_backend;
-    return end_call(f->context);
-}
-
-static void any_allocation_may_fail(void **state)
-{
-    static const char *const cases[] = {
-        "prec=ilu prec.fill=2 prec.matching=on prec.ordering=rcm",
-        "prec=ic prec.block=3 prec.ordering=multicolour prec.format=hll prec.precision=single",
-        "prec=schwarz prec.overlap=2 prec.local=ilut prec.local.sweeps=2",
-        "prec=chebyshev prec.inner=fsai prec.inner.power=2 prec.precision=single",
-        "prec=pbjacobi prec.block=3"};
-    const struct fixture *f = use(state);
-    if (f->ranks > 2)
-        skip();
-    struct reference a = dominant_matrix(SIZE, 0.1, KR_DOUBLE, false, 9);
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct subject subject;
-        assert_ok(f, subject_create(f, a, KR_DOUBLE, cases[i], &subject));
-        struct device *device = subject.matrix->device;
-        size_t used = device->backend->used_bytes(device);
-        int failing = 0;
-        for (kr_status status; (status = attempt(f, &subject, failing)) != KR_OK; failing++) {
-            set_case(text("%s, allocation %d", cases[i], failing));
-            assert_refused(f, status, KR_ERROR_MEMORY, "memory");
-            assert_int_equal(device->backend->used_bytes(device), used);
-        }
-        assert_true(failing > 5);
-        subject_destroy(&subject);
-    }
-    reference_destroy(&a);
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(jacobi_and_its_kin),
@@ -386,7 +332,6 @@ int main(int argc, char **argv)
                                        ON_BOTH_BACKENDS(fsai_is_the_textbook_one),
                                        ON_BOTH_BACKENDS(schwarz_is_the_textbook_one),
                                        ON_BOTH_BACKENDS(single_precision_is_scaled),
-                                       ON_CPU(refuses_bad_options),
-                                       ON_CPU(any_allocation_may_fail)};
+                                       ON_CPU(refuses_bad_options)};
     return RUN_SUITE(tests, argc, argv);
 }

@@ -57,13 +57,6 @@ int MPI_Allgather(const void *from, int count, MPI_Datatype type, void *to, int 
     return PMPI_Allgather(from, count, type, to, to_count, to_type, comm);
 }
 
-int MPI_Allgatherv(const void *from, int count, MPI_Datatype type, void *to, const int *to_counts,
-                   const int *starts, MPI_Datatype to_type, MPI_Comm comm)
-{
-    counts[OTHER_COLLECTIVES]++;
-    return PMPI_Allgatherv(from, count, type, to, to_counts, starts, to_type, comm);
-}
-
 int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
 {
     counts[OTHER_COLLECTIVES]++;

@@ -100,7 +100,6 @@ static void update(struct amg *amg, int node_size)
     struct level_values values = ready ? finest_values(amg, rows) : (struct level_values){0};
     matrix_drop_rows(matrix, &rows);
     block_discard_held_values(matrix->local);
-    block_discard_held_values(matrix->local);
     if (ready)
         level_update(amg->finest, values);
     for (const struct level *level = amg->finest; level; level = level->next)

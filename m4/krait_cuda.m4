@@ -5,7 +5,7 @@ AC_DEFUN([KR_CUDA], [
               [], [with_cuda=auto])
   AC_ARG_WITH([cuda-arch],
               [AS_HELP_STRING([--with-cuda-arch="80 90"],
-                              [compute capabilities (default: those of this machine's GPUs, or 80)])])
+                              [compute capabilities (default: those of this machine's GPUs, or 80 and 90)])])
   AC_ARG_VAR([NVCC], [CUDA compiler])
   AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags])
   : "${NVCCFLAGS=-O3}"
@@ -47,7 +47,7 @@ AC_DEFUN([KR_CUDA_TOOLKIT], [
     with_cuda_arch=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
                      sed -n 's/^\([[0-9]]*\)\.\([[0-9]]\)$/\1\2/p' | sort -nu | xargs)])
   dnl The PTX of the last one lets newer GPUs run the library too.
-  for kr_arch in ${with_cuda_arch:=80}; do
+  for kr_arch in ${with_cuda_arch:=80 90}; do
     CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$kr_arch,code=sm_$kr_arch"
   done
   CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$kr_arch,code=compute_$kr_arch"

@@ -21,10 +21,10 @@ struct peer_ilu {
 
 /* Analyses and factors. The sweeps go from b to x. */
 struct peer_ilu peer_ilu_create(const struct peer_csr *a, kr_array b, kr_array x);
-void peer_ilu_destroy(struct peer_ilu *ilu);
+void peer_ilu_destroy(struct peer_ilu *s);
 
 /* Makes the sweeps go between other vectors. */
-void peer_ilu_redirect(struct peer_ilu *ilu, kr_array b, kr_array x);
+void peer_ilu_redirect(struct peer_ilu *s, kr_array b, kr_array x);
 
 /* As work to time: the numeric factorization alone, and both sweeps. */
 work run_peer_factorization;

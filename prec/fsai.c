@@ -115,7 +115,8 @@ static int64_t compute(struct fsai *self, double scale)
 static void refresh(struct linear_operator *base, double scale)
 {
     struct fsai *self = (struct fsai *)base;
-    accept_pivots(self->input, "fsai", self->upper_pattern ? compute(self, scale) : NOT_FOUND,
+    accept_pivots(self->input, "fsai",
+                  self->lower_pattern && self->upper_pattern ? compute(self, scale) : NOT_FOUND,
                   "zero pivot", "Try a higher prec.power, or prec=ilu.");
 }
 

@@ -90,15 +90,23 @@ BODY void make_weights(const struct make_weights *a, int64_t i)
 }
 ITEM_SHAPE(make_weights);
 
+/* weight scale x, in an order in which no partial product leaves the range unless the whole does.
+ */
+BODY wide weighted_element(double weight, double scale, wide x)
+{
+    bool opposed = (weight > 1) != (scale > 1);
+    return (opposed ? weight * scale : weight) * ((opposed ? 1 : scale) * x);
+}
+
 BODY void sum_squares(const struct sum_squares *a, struct span *span)
 {
     double plain = 0;
     double weighted = 0;
     double of_y = 0;
     FOR_EACH_SUM (i, span, plain, weighted, of_y) {
-        wide x = a->scale * widen(a->x[i]);
-        plain += wide_square(a->factor[0] * x);
-        weighted += wide_square(a->factor[1] * ((double)a->weight[i] * x));
+        wide x = widen(a->x[i]);
+        plain += wide_square(a->factor[0] * (a->scale * x));
+        weighted += wide_square(a->factor[1] * weighted_element(a->weight[i], a->scale, x));
         of_y += a->y ? wide_square(a->y_scale * widen(a->y[i])) : 0;
     }
     contribute(span, 0, real_number(plain));
@@ -112,9 +120,9 @@ BODY void find_largest(const struct find_largest *a, struct span *span)
     int64_t plain = 0;
     int64_t weighted = 0;
     FOR_EACH (i, span) {
-        wide x = a->scale * widen(a->x[i]);
-        plain = larger(plain, size_key(x));
-        weighted = larger(weighted, size_key((double)a->weight[i] * x));
+        wide x = widen(a->x[i]);
+        plain = larger(plain, size_key(a->scale * x));
+        weighted = larger(weighted, size_key(weighted_element(a->weight[i], a->scale, x)));
     }
     note_largest_of_all(a->keys, plain);
     note_largest_of_all(a->keys + 1, weighted);

@@ -124,7 +124,7 @@ static struct norms size_of_terms(const struct task *task, struct quality qualit
 
 static double times_over(struct norms residual, struct norms allowed)
 {
-    if (residual.plain == 0)
+    if (worse_of(residual) == 0)
         return 0;
     return worse_of(
         (struct norms){residual.plain / allowed.plain, residual.weighted / allowed.weighted});
@@ -132,8 +132,9 @@ static double times_over(struct norms residual, struct norms allowed)
 
 double backward_error(const struct task *task, struct quality quality)
 {
-    return quality.residual.plain == 0 ? 0
-                                       : times_over(quality.residual, size_of_terms(task, quality));
+    return worse_of(quality.residual) == 0
+               ? 0
+               : times_over(quality.residual, size_of_terms(task, quality));
 }
 
 /* A huge null vector has a tiny backward error, so the size of x excuses only so much residual. */

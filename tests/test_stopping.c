@@ -122,6 +122,16 @@ static void drops_a_guess_whose_residual_overflows(void **state)
     destroy_all(&a, &b, &guess);
 }
 
+/* Scaled so that b is near one, its first element underflows. */
+static void sees_a_row_far_below_the_others(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = reference_from(2, 2, (double[]){0x1p-600, 0, 0, 0x1p600});
+    struct reference b = vector_of(2, (double[]){0x1p-600, 0x1p600});
+    expect_solution(solve_once(f, a, KR_DOUBLE, b, NULL, ""), (double[]){1, 1}, 1e-8);
+    destroy_all(&a, &b);
+}
+
 static void stops_at_the_precision_limit(void **state)
 {
     const struct fixture *f = use(state);
@@ -397,6 +407,7 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(leaves_an_exact_guess_alone),
         ON_BOTH_BACKENDS(does_not_depend_on_scale),
         ON_BOTH_BACKENDS(drops_a_guess_whose_residual_overflows),
+        ON_BOTH_BACKENDS(sees_a_row_far_below_the_others),
         ON_BOTH_BACKENDS(stops_at_the_precision_limit),
         ON_BOTH_BACKENDS(finds_the_limit_of_single_precision_on_a_fine_grid),
         ON_BOTH_BACKENDS(stops_at_the_iteration_limit),

@@ -139,7 +139,7 @@ void check_panels(const struct fixture *f, struct reference a, kr_matrix *matrix
                                               {5, 2, true, false},  {1, 2, true, true},
                                               {0, 1, false, false}, {68, 0, true, true}};
     /* The first two are enough for the messages, and for a transpose, which is a plain matrix. */
-    size_t count = f->ranks == 1 && op == KR_PLAIN ? sizeof cases / sizeof *cases : 2;
+    size_t count = f->thorough && op == KR_PLAIN ? sizeof cases / sizeof *cases : 2;
     struct reference op_a = reference_op(a, op);
     for (size_t i = 0; i < count; i++)
         check_panel(f, op_a, matrix, op, cases[i]);
@@ -296,7 +296,7 @@ void check_conformance(const struct fixture *f, const char *format)
 {
     for (int t = 0; t < 4; t++) {
         kr_type type = scalar_types[t];
-        if (f->ranks > 1 && t != 1 + (f->ranks + (int)strlen(format)) % 3)
+        if (!f->thorough && t != 1 + (f->ranks + (int)strlen(format)) % 3)
             continue;
         check_shape(f, reference_random(131, 97, 0.1, type, 1), type, format);
         check_shape(f, banded(t % 2 ? 70 : 150, t % 2 ? 150 : 70, UNRELATED, type), type, format);

@@ -85,6 +85,7 @@ static void open_fixture(struct fixture *f)
 {
     MPI_Comm_rank(MPI_COMM_WORLD, &f->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &f->ranks);
+    f->thorough = f->ranks == 1 && !getenv("KRAIT_TEST_BRIEF");
     const char *only = getenv("KRAIT_TEST_BACKEND");
     if (only && strcmp(only, f->backend) != 0)
         return;

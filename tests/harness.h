@@ -16,6 +16,8 @@ struct fixture {
     const char *backend;
     kr_memory memory;
     int rank, ranks;
+    bool thorough; /* run whole cross products and not samples: on one rank, unless KRAIT_TEST_BRIEF
+                    */
 };
 
 extern struct fixture cpu_fixture, cuda_fixture;

@@ -123,7 +123,7 @@ struct reference on_each_block(const struct fixture *f, struct reference a,
 
 bool is_tried(const struct fixture *f, kr_type type)
 {
-    return f->ranks == 1 || type == scalar_types[(f->ranks + 1) % 4];
+    return f->thorough || type == scalar_types[(f->ranks + 1) % 4];
 }
 
 static const struct option subject_options[] = {{"prec", OPTION_CHOICE,

@@ -169,7 +169,7 @@ static void the_cycle_is_hermitian_and_definite(void **state)
     static const char *const cycles[] = {"coarsest_rows=8", "coarsest_rows=2 cycle=w sweeps=2",
                                          "coarsest_rows=8 smoother=ic"};
     const struct fixture *f = use(state);
-    for (int variant = 0; variant < (f->ranks == 1 ? 6 : 1); variant++) {
+    for (int variant = 0; variant < (f->thorough ? 6 : 1); variant++) {
         kr_type type = variant < 3 ? KR_COMPLEX_DOUBLE : KR_DOUBLE;
         set_case(text("%s, %s", kr_type_name(type), cycles[variant % 3]));
         struct reference a = grid_matrix(type, 0);

@@ -119,7 +119,7 @@ static void solves_in_threads(void **state)
         MPI_Comm comm = MPI_COMM_NULL;
         MPI_Comm_dup(f->ranks == 2 ? MPI_COMM_WORLD : MPI_COMM_SELF, &comm);
         jobs[i] = job_number(f, i, comm);
-        jobs[i].repeats = f->ranks == 1 ? 30 : 1;
+        jobs[i].repeats = f->thorough ? 30 : 1;
     }
     for (int i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, run_job, &jobs[i]), 0);

@@ -21,7 +21,7 @@ static void solve_with_every_method(const struct fixture *f, int t, int format, 
     struct reference a = grid_system(9, type, hermitian ? 0 : 0.5, 0);
     struct reference b = reference_random(a.rows, 1, 1, type, 7);
     kr_matrix *matrix = to_matrix(f, a, type, text("format=%s", formats[format]));
-    int share = f->ranks > 1 ? 20 : 1;
+    int share = f->thorough ? 1 : 20;
     for (int m = hermitian ? 0 : HERMITIAN_METHODS; m < METHODS; m++)
         for (int p = 0; p < LENGTH(precs); p++) {
             if ((t * LENGTH(formats) + format + 7 * p + 3 * m) % share != 0)
@@ -279,7 +279,7 @@ static void repeats_bit_for_bit(void **state)
     const struct fixture *f = use(state);
     struct reference a = grid_system(7, KR_DOUBLE, 0, 0);
     struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 9);
-    for (int m = 0; m <= METHODS; m += f->ranks > 1 ? 4 : 1) {
+    for (int m = 0; m <= METHODS; m += f->thorough ? 1 : 4) {
         struct outcome first = {0};
         for (int repeat = 0; repeat < (m == METHODS ? 10 : 2); repeat++) {
             struct outcome next = solve_once(f, a, KR_DOUBLE, b, NULL,

@@ -224,7 +224,7 @@ static void solves_a_pure_neumann_problem(void **state)
     struct reference balanced = vector_of(4, (double[]){1, 0, 0, -1});
     struct reference source = vector_of(4, (double[]){1, 0, 0, 0});
     struct reference constant = constant_vector(4, 0.3);
-    for (int m = 0; m<METHODS; m += f->ranks> 1 ? 6 : 1) {
+    for (int m = 0; m < METHODS; m += f->thorough ? 1 : 6) {
         const char *options = m == METHODS - 1 ? "nullspace=constant"
                                                : text("nullspace=constant method=%s prec=%s",
                                                       method_names[m], m % 2 ? "auto" : "jacobi");
@@ -249,7 +249,7 @@ static void points_at_an_undeclared_null_space(void **state)
     const struct fixture *f = use(state);
     struct reference a = chain_system(4, 2, 1);
     struct reference source = vector_of(4, (double[]){1, 0, 0, 0});
-    for (int m = 0; m <= METHODS; m += f->ranks > 1 ? METHODS : 1) {
+    for (int m = 0; m <= METHODS; m += f->thorough ? 1 : METHODS) {
         const char *options = m == METHODS ? "maxit=100"
                                            : text("maxit=100 method=%s prec=%s", method_names[m],
                                                   m % 2 ? "auto" : "none");

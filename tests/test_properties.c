@@ -153,7 +153,7 @@ static void converged_means_converged(void **state)
 {
     const struct fixture *f = use(state);
     const char *wanted = getenv("KRAIT_TEST_SEEDS");
-    long usual = f->ranks == 1 ? 600 : 24;
+    long usual = f->thorough ? 600 : 24;
     long count = wanted ? strtol(wanted, NULL, 10) : usual;
     long converged = 0;
     for (long i = 1; i <= count; i++)

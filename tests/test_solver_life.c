@@ -47,7 +47,7 @@ static void allocates_nothing_in_repeated_solves(void **state)
 {
     const struct fixture *f = use(state);
     struct loaded loaded = load(f, grid_system(5, KR_DOUBLE, 0, 0));
-    for (int m = 0; m <= METHODS; m += f->ranks > 1 ? 4 : 1) {
+    for (int m = 0; m <= METHODS; m += f->thorough ? 1 : 4) {
         kr_solver *solver = NULL;
         assert_ok(
             f, kr_solver_create(loaded.matrix,
@@ -76,7 +76,7 @@ static void keeps_memory_flat(void **state)
                  {"method=richardson prec=none", KR_DIVERGED},
                  {"method=cg method.condition=on", KR_OK}};
     struct loaded loaded = load(f, chain_system(4, 40, 40));
-    int cycles = f->ranks == 1 ? 2000 : 14;
+    int cycles = f->thorough ? 2000 : 14;
     size_t on_device = 0;
     size_t on_host = 0;
     for (int i = -cycles / 10; i < cycles; i++) {
@@ -90,7 +90,7 @@ static void keeps_memory_flat(void **state)
     }
     assert_int_equal(used_bytes(f), on_device);
     /* Less than the smallest block for each cycle of one kind. Across ranks MPI's pools grow. */
-    if (f->ranks == 1)
+    if (f->thorough)
         assert_at_most((double)mallinfo2().uordblks - (double)on_host, 8192);
     unload(f, &loaded);
 }
@@ -102,7 +102,7 @@ static void fail_each_allocation(const struct fixture *f, const struct loaded *l
     assert_ok(f, cycle(loaded, options, op));
     size_t before = used_bytes(f);
     bool reached = true;
-    for (int successes = 0; reached; successes += f->ranks == 1 ? 1 : 7) {
+    for (int successes = 0; reached; successes += f->thorough ? 1 : 7) {
         set_case(text("%s, allocation %d", options, successes));
         fail_allocation(f, successes);
         kr_status status = cycle(loaded, options, op);

@@ -49,7 +49,7 @@ static void solves_the_interior_under_penalty_rows(void **state)
             solve_with_penalty_rows(f, scalar_types[t], 0.7 * value, "");
             for (int m = 0; m < 2 * METHODS; m++) {
                 const char *factors = m / 2 < HERMITIAN_METHODS ? "ic" : "ilu";
-                if (f->ranks == 1 || count++ % 7 == 0)
+                if (f->thorough || count++ % 7 == 0)
                     solve_with_penalty_rows(
                         f, scalar_types[t], 0.7 * value,
                         text("method=%s prec=%s", method_names[m / 2], m % 2 ? factors : "jacobi"));
@@ -103,7 +103,7 @@ static void does_not_depend_on_scale(void **state)
     struct reference a = grid_system(5, KR_DOUBLE, 0, 0);
     struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 4);
     check_scaled(f, a, b, "");
-    for (int m = 0; m < METHODS && f->ranks == 1; m++) {
+    for (int m = 0; m < METHODS && f->thorough; m++) {
         char options[64];
         snprintf(options, sizeof options, "method=%s prec=%s", method_names[m],
                  m % 2 ? "jacobi" : "none");
@@ -135,7 +135,7 @@ static void sees_a_row_far_below_the_others(void **state)
 static void stops_at_the_precision_limit(void **state)
 {
     const struct fixture *f = use(state);
-    for (int m = 0; m <= METHODS; m += f->ranks > 1 ? 4 : 1) {
+    for (int m = 0; m <= METHODS; m += f->thorough ? 1 : 4) {
         kr_type type = scalar_types[(m + m / 4) % 4];
         const char *options =
             m == METHODS ? "rtol=1e-20" : text("method=%s prec=jacobi rtol=1e-20", method_names[m]);
@@ -293,7 +293,7 @@ static void raises_no_floating_point_exception(void **state)
 {
     const struct fixture *f = use(state);
     struct reference matrices[] = {grid_system(4, KR_DOUBLE, 0, 0), chain_system(1, 4, 4)};
-    for (int i = 0; i<4 * METHODS; i += f->ranks> 1 ? 7 : 1) {
+    for (int i = 0; i < 4 * METHODS; i += f->thorough ? 1 : 7) {
         struct reference a = matrices[i % 2];
         struct reference b = constant_vector(a.rows, i % 8 != 2);
         set_case(text("case %d", i));
@@ -370,7 +370,7 @@ static void solves_aft01_beyond_its_penalty_rows(void **state)
     const struct fixture *f = use(state);
     static const char *const options[] = {"", "method=cg prec=jacobi", "method=bicgstab prec=ilu",
                                           "method=gmres prec=ilu"};
-    for (int i = 0; i < (f->ranks == 1 ? LENGTH(options) : 1); i++) {
+    for (int i = 0; i < (f->thorough ? LENGTH(options) : 1); i++) {
         double error = 1;
         assert_int_equal(
             solve_source(f, data_path("matrices/aft01.mtx.gz"), options[i], &error).status, KR_OK);

@@ -69,7 +69,7 @@ static void solves_pairs(void **state)
     for (int t = 0; t < 4; t++) {
         struct reference a = dominant_matrix(scalar_types[t], t % 2);
         kr_matrix *matrix = to_matrix(f, a, scalar_types[t], NULL);
-        for (int k = t; k < 24; k += f->ranks == 1 ? 1 : 7) {
+        for (int k = t; k < 24; k += f->thorough ? 1 : 7) {
             set_case(text("%s, case %d", kr_type_name(scalar_types[t]), k));
             bool adjoint = k / 3 % 2;
             struct triangle_choice second = {!adjoint, false,

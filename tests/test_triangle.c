@@ -165,7 +165,7 @@ static void check_variant(const struct fixture *f, kr_matrix *matrix, struct ref
 static void solves_in_every_format(void **state)
 {
     const struct fixture *f = use(state);
-    int stride = f->ranks == 1 ? 1 : 13;
+    int stride = f->thorough ? 1 : 13;
     int count = 0;
     for (int t = 0; t < 4; t++) {
         struct reference a = solvable_matrix(132, 0.06, scalar_types[t]);
@@ -196,7 +196,7 @@ static void solves_by_blocks(void **state)
         assert_ok(f, kr_triangle_create(matrix, NULL, &triangle));
         assert_int_equal(kr_triangle_describe(triangle).block_size, sizes[i][1]);
         kr_triangle_destroy(triangle);
-        for (int k = i; k < i + (f->ranks == 1 ? VARIANTS * schedules_of(f) : 1); k++)
+        for (int k = i; k < i + (f->thorough ? VARIANTS * schedules_of(f) : 1); k++)
             check_variant(f, matrix, a, variant_number(k % VARIANTS), k / VARIANTS + i, k);
         kr_matrix_destroy(matrix);
         reference_destroy(&a);
@@ -290,7 +290,7 @@ static void solves_with_diagonals(void **state)
                     drop(a, i, j);
             }
         kr_matrix *matrix = to_matrix(f, a, type, NULL);
-        for (int k = 0; k < (f->ranks == 1 ? 3 * VARIANTS : 2); k++)
+        for (int k = 0; k < (f->thorough ? 3 * VARIANTS : 2); k++)
             check_variant(f, matrix, a, variant_number(k % VARIANTS), 1, k + t);
         kr_matrix_destroy(matrix);
         reference_destroy(&a);

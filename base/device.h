@@ -58,9 +58,11 @@ struct backend {
     /* Stable sort by the low `bits` of the keys, in place. `values` may be NULL. */
     void (*sort)(struct device *, uint64_t *keys, int64_t *values, int64_t count, int bits);
 
-    /* Only where work is queued. enter and leave bracket a public call. */
+    /* These bracket a public call. */
     void (*enter)(struct device *);
     void (*leave)(struct device *);
+
+    /* Only where work is queued. */
     void (*use_stream)(struct device *, void *stream);
     void *(*current_stream)(struct device *);
     void (*mark)(struct device *, enum mark);

@@ -43,6 +43,22 @@ static struct local_rows restrictor_shape(const struct coarsening *c)
 }
 
 /* Each plan is NULL on all ranks once one has failed. */
+static void plan_galerkin(struct level *level)
+{
+    struct coarsening *c = &level->coarsening;
+    c->ap = plan_product(level->shape, plan_result(c->p), level->rows, c->tentative.columns);
+    if (c->ap)
+        c->rap = plan_product(restrictor_shape(c), plan_result(c->ap), level->rows,
+                              c->tentative.columns);
+}
+
+static void forget_galerkin(struct coarsening *coarsening)
+{
+    plan_destroy(coarsening->rap);
+    plan_destroy(coarsening->ap);
+    coarsening->ap = coarsening->rap = NULL;
+}
+
 static void plan_next_level(struct level *level)
 {
     struct coarsening *c = &level->coarsening;
@@ -56,9 +72,7 @@ static void plan_next_level(struct level *level)
     if (c->transposed && !hermitian)
         c->r = plan_product(plan_result(c->transposed), c->smoothing, fine, fine);
     if (hermitian ? c->transposed : c->r)
-        c->ap = plan_product(level->shape, plan_result(c->p), fine, coarse);
-    if (c->ap)
-        c->rap = plan_product(restrictor_shape(c), plan_result(c->ap), fine, coarse);
+        plan_galerkin(level);
     if (c->rap)
         level->next =
             level_create(level->recipe, coarse, plan_result(c->rap), level->recipe->modes);
@@ -106,8 +120,16 @@ struct level_values coarsen(struct level *level, struct level_values values)
     scalar *smoothing = smoothing_values(level, values);
     if (is_first && form_aggregates(level, values.entries, smoothing))
         plan_next_level(level);
-    if (level->next)
-        return update_transfers(level, values, smoothing);
+    else if (!is_first && !level->coarsening.rap)
+        plan_galerkin(level);
+    if (level->coarsening.rap && level->next) {
+        struct level_values coarse = update_transfers(level, values, smoothing);
+        /* These are a good part of the hierarchy's memory, so the host keeps them only once it has
+         * seen a refresh. */
+        if (is_first && !is_queued(device))
+            forget_galerkin(&level->coarsening);
+        return coarse;
+    }
     device_release(device, smoothing);
     discard_coarser_levels(level);
     return (struct level_values){0};
@@ -122,8 +144,7 @@ void discard_coarser_levels(struct level *level)
     kr_matrix_destroy(level->restrictor);
     level->next = NULL;
     level->prolongator = level->restrictor = NULL;
-    plan_destroy(coarsening->rap);
-    plan_destroy(coarsening->ap);
+    forget_galerkin(coarsening);
     plan_destroy(coarsening->r);
     plan_destroy(coarsening->transposed);
     plan_destroy(coarsening->p);

@@ -5,9 +5,9 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE_BYTES = 2 * HUGE_PAGE };
@@ -110,13 +110,25 @@ static size_t least(size_t first, size_t second)
     return first < second ? first : second;
 }
 
-/* This rank's share of the node's memory, within its limits. The page cache gives way, so it counts
- * as free. */
+/* What the kernel could hand out without swapping, or SIZE_MAX if it does not say. */
+static size_t free_on_node(void)
+{
+    static const char key[] = "MemAvailable:";
+    size_t bytes = SIZE_MAX;
+    char line[128];
+    FILE *file = fopen("/proc/meminfo", "re");
+    while (file && bytes == SIZE_MAX && fgets(line, sizeof line, file))
+        if (strncmp(line, key, strlen(key)) == 0)
+            bytes = 1024 * strtoull(line + strlen(key), NULL, 10);
+    if (file)
+        fclose(file);
+    return bytes;
+}
+
+/* This rank's share of the node's free memory, within its limits. */
 size_t cpu_available_bytes(struct device *device)
 {
-    struct sysinfo memory;
-    sysinfo(&memory);
-    size_t node = least(memory.totalram * memory.mem_unit,
+    size_t node = least(free_on_node(),
                         least(container_limit("/sys/fs/cgroup/memory.max"),
                               container_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes")));
     struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY};

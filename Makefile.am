@@ -4,6 +4,9 @@ AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
               $(MPI_SYSTEM_CFLAGS) $(CUDA_CPPFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(OPENMP_CFLAGS) $(WARNING_CFLAGS)
 
+# One position-independent object serves both kinds of library, where libtool would compile two.
+%.lo: AM_LIBTOOLFLAGS = --tag=disable-static
+
 # Unless it says otherwise, a program links the libraries that a rule makes it depend on.
 LDADD = $(filter %.la,$^) $(MPI_LIBS) -lm
 
@@ -41,6 +44,7 @@ include cpu/Makefile.inc
 include cuda/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
+include bench/survey/Makefile.inc
 include packaging/Makefile.inc
 include include/fortran/Makefile.inc
 include samples/Makefile.inc

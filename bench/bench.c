@@ -105,6 +105,7 @@ static void read_command_line(int argc, char **argv, const char *defaults)
 void bench_start(int argc, char **argv, const char *backend, const char *defaults)
 {
     read_command_line(argc, argv, defaults);
+    backend = backend ? backend : flag("backend");
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &bench.rank);

@@ -16,9 +16,10 @@ extern struct bench {
     char **problems; /* ends with NULL */
 } bench;
 
-/* Starts MPI and Krait on "cpu" or "cuda". `defaults` is a command line, such as
- * "--type=auto poisson7:64 mesh:40": its flags are the only ones that the program takes, and its
- * problems run if the user names none. With no GPU, a "cuda" program exits with status 77. */
+/* Starts MPI and Krait on "cpu" or "cuda", or with NULL on the one that --backend names. `defaults`
+ * is a command line, such as "--type=auto poisson7:64 mesh:40": its flags are the only ones that
+ * the program takes, and its problems run if the user names none. With no GPU, a "cuda" program
+ * exits with status 77. */
 void bench_start(int argc, char **argv, const char *backend, const char *defaults);
 
 /* The value of --name. */

@@ -2,7 +2,6 @@
 #include "bench/bench.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Whole cycles of a restarted method. */
 enum { FEW = 30, MANY = 90, REPEATS = 3 };
@@ -51,10 +50,7 @@ static void time_methods(const char *source)
 
 int main(int argc, char **argv)
 {
-    const char *backend = "cpu";
-    for (int i = 1; i < argc; i++)
-        backend = strcmp(argv[i], "--backend=cuda") == 0 ? "cuda" : backend;
-    bench_start(argc, argv, backend, "--backend=cpu --prec=jacobi diffusion7:80");
+    bench_start(argc, argv, NULL, "--backend=cpu --prec=jacobi diffusion7:80");
     for (char **source = bench.problems; *source; source++)
         time_methods(*source);
     return bench_finish();

@@ -29,10 +29,10 @@ nvcc_verbose_0 = @echo "  NVCC    " $@;
 
 # Warning 177 is for the shared inline functions that one instantiation does not use.
 nvcc_compile = $(nvcc_verbose)$(MKDIR_P) $(@D) && \
-    $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(NVCC) -forward-unknown-to-host-compiler \
-    -std=c++17 -diag-suppress=177 -Wall -fvisibility=hidden $(NVCC_WERROR) $(CUDA_ARCH_FLAGS) \
-    $(NVCCFLAGS) -include config.h -I. -I$(srcdir) -I$(srcdir)/include \
-    -MT $@ -MMD -MP -MF $(@:.lo=.d) -c -o $@ $<
+    $(LIBTOOL) $(AM_V_lt) --tag=CC $(AM_LIBTOOLFLAGS) --mode=compile $(NVCC) \
+    -forward-unknown-to-host-compiler -std=c++17 -diag-suppress=177 -Wall -fvisibility=hidden \
+    $(NVCC_WERROR) $(CUDA_ARCH_FLAGS) $(NVCCFLAGS) -include config.h -I. -I$(srcdir) \
+    -I$(srcdir)/include -MT $@ -MMD -MP -MF $(@:.lo=.d) -c -o $@ $<
 
 $(cuda_kernel_objects): cuda/instantiate.cu config.h
 	$(nvcc_compile) $(kernel_flags)

@@ -1,5 +1,6 @@
 #include "history.h"
 
+#include <float.h>
 #include <math.h>
 
 static struct span merge(struct span first, struct span second)
@@ -8,15 +9,20 @@ static struct span merge(struct span first, struct span second)
                          fmax(first.highest, second.highest), second.last};
 }
 
+double level_of(double residual)
+{
+    return residual > 0 ? log10(residual) : -DBL_DECIMAL_DIG;
+}
+
 void history_add(struct history *history, int iteration, double residual)
 {
-    if (!(residual > 0 && isfinite(residual)))
+    if (!isfinite(residual))
         return;
     struct span *span = history->span;
     if (history->count > 0 &&
         history->earlier_iterations + iteration < span[history->count - 1].iteration)
         history->earlier_iterations = span[history->count - 1].iteration;
-    double level = log10(residual);
+    double level = level_of(residual);
     struct span point = {history->earlier_iterations + iteration, level, level, level};
     if (history->points++ % (INT64_C(1) << history->merges) != 0) {
         span[history->count - 1] = merge(span[history->count - 1], point);

@@ -20,6 +20,9 @@ struct history {
     int64_t points, earlier_iterations;
 };
 
+/* The logarithm that is drawn. Zero lies just below what rounding can tell from it. */
+double level_of(double residual);
+
 void history_add(struct history *history, int iteration, double residual);
 
 #endif

@@ -130,7 +130,7 @@ static void draw_curve(const struct figure *figure, struct limits limits,
 void plot_history(const struct program *program, const struct history *history, double verified,
                   const char *subtitle)
 {
-    double end = verified > 0 && isfinite(verified) ? log10(verified) : 0;
+    double end = isfinite(verified) ? level_of(verified) : 0;
     double last = history->count ? (double)history->span[history->count - 1].iteration : 0;
     struct limits limits = {fmin(floor(end), -1), fmax(ceil(end), 0), fmax(last, 1)};
     for (int i = 0; i < history->count; i++) {
@@ -147,7 +147,7 @@ void plot_history(const struct program *program, const struct history *history, 
         draw_tick(&figure, false, height_of(&figure, limits, power), label);
     }
     draw_curve(&figure, limits, history);
-    if (verified > 0)
+    if (isfinite(verified))
         fprintf(figure.svg, "<circle cx='%.1f' cy='%.1f' r='4.5' fill='#c8501e'/>\n",
                 last / limits.right * figure.width, height_of(&figure, limits, end));
     char legend[64];

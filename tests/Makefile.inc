@@ -21,6 +21,8 @@ suites += tests/test_properties
 internal_suites += tests/test_faults
 tests_test_faults_SOURCES = tests/test_faults.c $(fault_sources)
 tests_test_faults_LDFLAGS = $(fault_flags)
+internal_suites += tests/test_repeats
+tests_test_repeats_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
 
 check_PROGRAMS += $(suites) $(internal_suites) $(other_suites) $(samples)
 TESTS = $(suites) $(internal_suites) $(other_suites) $(samples) $(test_scripts)

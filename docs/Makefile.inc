@@ -8,12 +8,14 @@ EXTRA_DIST += \
     docs/choosing.md \
     docs/clusters.md \
     docs/errors.md \
+    docs/extending.md \
     docs/files.md \
     docs/fortran.md \
     docs/getting-started.md \
     docs/installing.md \
     docs/interface.md \
     docs/matrices.md \
+    docs/migrating.md \
     docs/models.md \
     docs/options.md \
     docs/performance.md \
@@ -22,6 +24,9 @@ EXTRA_DIST += \
     docs/program.md \
     docs/solvers.md \
     docs/triangular.md
+
+test_scripts += tests/test_manual.sh
+EXTRA_DIST += tests/manual.h
 
 # options.md is made from the option tables. A test fails when it is out of date.
 check_PROGRAMS += docs/list_options

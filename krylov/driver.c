@@ -20,6 +20,7 @@ struct course {
     double own_b_norm;   /* b's norm in the method's units */
     double miss_per_own; /* turns the method's residual into a miss, roughly */
     struct progress state;
+    bool confirmed; /* the last leg has shown that x is no inflated null vector */
 
     double watched_at_restart, miss_to_beat;
     int stalls; /* restarts that have gained nothing since the last real gain */
@@ -40,6 +41,8 @@ static const double GAIN = 0.5, CYCLE_GAIN = 0.999;
 static const double ROUNDING_LEVEL = 64;
 /* The reduction asked of a leg that is only to find something out. */
 static const double SHORT_LEG = 1e-2;
+/* The size of an x that is not confirmed excuses a residual of this many times rtol. */
+static const double MOST_EXCUSED = 100;
 /* An attempt is too slow if it would take this many times its patience to finish. */
 static const double MOST_PATIENCES = 20;
 
@@ -100,9 +103,23 @@ static void choose_operators(struct driver *driver, bool weighted)
 
 /* ---- The iterate ---- */
 
+static bool stops_on_backward_error(const struct task *task)
+{
+    return task->system->request->settings.criterion == ON_BACKWARD_ERROR;
+}
+
 static double miss(const struct course *course)
 {
     return task_miss(course->task, course->now);
+}
+
+/* A singular system has an x of tiny backward error whatever b is: a huge null vector. So an x that
+ * passes only by its size must be confirmed by one more leg. */
+static bool is_done(const struct course *course)
+{
+    const struct task *task = course->task;
+    return miss(course) <= 1 && (!stops_on_backward_error(task) || course->confirmed ||
+                                 course->now.residual.weighted <= MOST_EXCUSED * task->rtol);
 }
 
 static double in_watched_norm(const struct course *course, struct norms norms)
@@ -148,6 +165,15 @@ static void judge_guess(struct course *course)
         task->first_residual = course->now.residual;
 }
 
+/* The size of the method's x, on the footing of a quality's x_size. */
+static double size_of_correction(const struct course *course)
+{
+    const struct task *task = course->task;
+    return measure(&task->system->scaling, course->krylov->x, task->b_scale / course->r_scale)
+               .plain /
+           task->b_norms.weighted;
+}
+
 /* Adds the method's x to the iterate, and leaves the new residual in its place. */
 static void take_correction(struct course *course)
 {
@@ -177,7 +203,7 @@ static bool is_best(const struct course *course)
                      (course->state.stop == STOP_LIMIT && task->iterations >= task->maxit);
     if (!isfinite(miss(course)) || failed(course->krylov->device->context))
         return false;
-    return miss(course) <= 1 || worse_of(course->now.residual) < worse_of(task->best.residual) ||
+    return is_done(course) || worse_of(course->now.residual) < worse_of(task->best.residual) ||
            (cut_short && course->krylov->method->needs_definite && !task->x_exploded);
 }
 
@@ -208,9 +234,10 @@ static void aim(struct course *course, double size, double margin)
 {
     const struct task *task = course->task;
     bool explores =
-        is_at_rounding_level(course) ||
-        (task->x_is_zero && task->system->request->settings.criterion == ON_BACKWARD_ERROR);
+        is_at_rounding_level(course) || (task->x_is_zero && stops_on_backward_error(task));
     double factor = fmax(margin / miss(course), explores ? SHORT_LEG : epsilon(course));
+    if (miss(course) <= 1)
+        factor = explores ? SHORT_LEG : GAIN * GAIN;
     course->miss_per_own = miss(course) / size;
     course->state = (struct progress){.iterations = task->iterations,
                                       .threshold = size * factor,
@@ -252,10 +279,29 @@ static bool monitor_wants_stop(struct observer *observer, const struct progress 
     return stop;
 }
 
+struct leg_start {
+    bool passed;
+    double residual, own_residual;
+};
+
+/* Whether a leg has lowered the residual with hardly a change in x. At rounding level only the
+ * method's own residual can fall, and does so easily for an inflated x; so more is asked there, and
+ * also that no earlier x has done better. */
+static bool has_settled(const struct course *course, struct leg_start before, double change)
+{
+    const struct task *task = course->task;
+    if (!is_at_rounding_level(course))
+        return watched(course) <= GAIN * before.residual && change <= 0.1 * course->now.x_size;
+    return course->state.residual <= 2 * SHORT_LEG * before.own_residual &&
+           change <= 1e-3 * course->now.x_size && !task->x_exploded &&
+           course->now.residual.weighted <= DRIFT * task->best.residual.weighted;
+}
+
 static void run_leg(struct course *course)
 {
     struct krylov *k = course->krylov;
     struct task *task = course->task;
+    struct leg_start before = {miss(course) <= 1, watched(course), course->state.residual};
     krylov_zero(k, k->x);
     course->state.limit = next_limit(course);
     course->state = krylov_iterate(k, course->state,
@@ -263,8 +309,11 @@ static void run_leg(struct course *course)
     task->iterations = (int)larger(task->iterations, course->state.iterations);
     if (k->method->condition)
         task->condition = fmax(task->condition, k->method->condition(k));
+    double change = stops_on_backward_error(task) ? size_of_correction(course) : INFINITY;
     take_correction(course);
     task->x_exploded |= has_exploded(course);
+    course->confirmed =
+        before.passed && !course->driver->known_singular && has_settled(course, before, change);
     course->least_miss =
         fmin(course->least_miss, fmin(miss(course), course->state.least * course->miss_per_own));
     if (is_best(course)) {
@@ -324,7 +373,7 @@ static bool can_carry_on(const struct course *course)
         (!method->needs_hermitian && other_norm_lags(course, false)))
         return false;
     struct norms own = task_relative_norms(course->task, course->krylov->r, course->r_scale);
-    struct norms goal = task_goal(course->task, course->now);
+    struct norms goal = miss(course) > 1 ? task_goal(course->task, course->now) : (struct norms){0};
     return course->now.residual.plain <= fmax(goal.plain, DRIFT * own.plain) &&
            course->now.residual.weighted <= fmax(goal.weighted, DRIFT * own.weighted);
 }
@@ -400,7 +449,7 @@ kr_status driver_solve(struct driver *driver, struct task *task, int patience)
         {monitor_wants_stop},           driver, task, driver->krylov, .patience = patience,
         .last_review = task->iterations};
     judge_guess(&course);
-    if (failure_is_shared(context) || miss(&course) <= 1)
+    if (failure_is_shared(context) || is_done(&course))
         return KR_OK;
     if (task->iterations >= task->maxit)
         return KR_ITERATION_LIMIT;
@@ -409,7 +458,7 @@ kr_status driver_solve(struct driver *driver, struct task *task, int patience)
     kr_status status = KR_OK;
     while (status == KR_OK) {
         run_leg(&course);
-        if (!all_well(context) || miss(&course) <= 1)
+        if (!all_well(context) || is_done(&course))
             break;
         status = go_on(&course);
     }

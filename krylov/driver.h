@@ -15,7 +15,8 @@ struct driver {
     struct filter projected_A, projected_M, weighted_A, weighted_M;
     /* Most solves need neither of these, so they are made on first use. */
     scalar *filter_room;
-    scalar *best; /* the best x, while a worse one is the iterate */
+    scalar *best;        /* the best x, while a worse one is the iterate */
+    bool known_singular; /* with no null space declared, so that no huge x is confirmed */
 };
 
 /* These three are local. */

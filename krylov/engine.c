@@ -283,12 +283,27 @@ static bool could_widen(const struct engine *engine)
     return engine->built && engine->built->narrowed && !engine->double_only;
 }
 
+/* Whether they are an undeclared null vector. It uses the method's vectors. */
+static bool constants_are_null(struct engine *engine)
+{
+    const struct krylov *k = engine->driver.krylov;
+    if (!engine->system.nullspace && engine->constants == NOT_PROBED) {
+        bool null = system_annihilates_constants(&engine->system, k->x, k->r);
+        if (all_well(context_of(engine)))
+            engine->constants = null ? CONSTANTS_ARE_NULL : CONSTANTS_ARE_NOT;
+    }
+    return engine->constants == CONSTANTS_ARE_NULL;
+}
+
 static kr_status run_attempt(struct engine *engine, struct task *task)
 {
     enum { PATIENCE_IN_SINGLE_PRECISION = 1000 };
     int patience = engine->running.patience;
     if (patience == 0 && could_widen(engine))
         patience = PATIENCE_IN_SINGLE_PRECISION;
+    engine->driver.known_singular =
+        engine->system.request->settings.criterion == ON_BACKWARD_ERROR &&
+        constants_are_null(engine);
     kr_status status = driver_solve(&engine->driver, task, patience);
     bool misapplied = engine->running.method->needs_hermitian && !engine->traits.hermitian;
     return misapplied && is_worth_another_attempt(status) ? KR_NOT_HERMITIAN : status;
@@ -319,13 +334,7 @@ static bool give_way(struct engine *engine, kr_status status, int iterations)
 
 static enum singularity sign_of_singularity(struct engine *engine, const struct task *task)
 {
-    const struct krylov *k = engine->driver.krylov;
-    if (!engine->system.nullspace && engine->constants == NOT_PROBED) {
-        bool null = system_annihilates_constants(&engine->system, k->x, k->r);
-        if (all_well(context_of(engine)))
-            engine->constants = null ? CONSTANTS_ARE_NULL : CONSTANTS_ARE_NOT;
-    }
-    if (engine->constants == CONSTANTS_ARE_NULL)
+    if (constants_are_null(engine))
         return CONSTANT_NULL_VECTOR;
     return task->x_exploded ? HUGE_SOLUTION : NO_SIGN;
 }

@@ -22,7 +22,7 @@ struct engine {
     bool analysed;
     int64_t matrix_version, prec_matrix_version; /* when it was */
     struct traits traits;
-    enum { NOT_PROBED, CONSTANTS_ARE_NULL, CONSTANTS_ARE_NOT } constants; /* after a failed solve */
+    enum { NOT_PROBED, CONSTANTS_ARE_NULL, CONSTANTS_ARE_NOT } constants; /* when it matters */
     struct plan plan;
     int attempt;
     bool starts_over; /* the next solve begins at the top of the plan */

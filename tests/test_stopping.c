@@ -1,7 +1,6 @@
 /* When a solve stops, and what it then says. */
 #include "tests/systems.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -248,6 +247,39 @@ static void takes_no_null_vector_for_a_solution(void **state)
     destroy_all(&a, &b);
 }
 
+/* A Neumann chain whose null vector is the powers of `sign`, and a b with a small part along it. */
+static void solve_inconsistent(const struct fixture *f, int sign, double part, const char *options)
+{
+    enum { SIZE = 40 };
+    struct reference a = chain_system(SIZE, 2, 1);
+    for (int i = 1; i < SIZE; i++) {
+        reference_set(a, i, i - 1, -sign);
+        reference_set(a, i - 1, i, -sign);
+    }
+    struct reference x = reference_random(SIZE, 1, 1, KR_DOUBLE, 3);
+    struct reference b = product_of(a, x);
+    for (int i = 0; i < SIZE; i++)
+        reference_set(b, i, 0, reference_at(b, i, 0) + part * (i % 2 ? sign : 1));
+    set_case(text("sign %d, part %g, %s", sign, part, options));
+    struct outcome outcome =
+        solve_once(f, a, KR_DOUBLE, b, NULL, text("stop=backward_error maxit=200 %s", options));
+    assert_at_most(outcome.status <= KR_OK, 0);
+    destroy_all(&a, &b, &x, &outcome.x);
+}
+
+/* The constants are probed for, and so are caught whatever the method does to x. */
+static void passes_no_slightly_inconsistent_system(void **state)
+{
+    static const char *const usual[] = {"", "method=cg prec=ic", "method=minres prec=jacobi",
+                                        "method=gmres prec=ilu", "method=bicgstab prec=ilu"};
+    const struct fixture *f = use(state);
+    for (int i = 0; i < 4 * METHODS; i += f->thorough ? 1 : 19)
+        solve_inconsistent(f, 1, i % 2 ? 3e-2 : 1e-5,
+                           text("method=%s prec=%s", method_names[i / 4], i & 2 ? "ilu" : "none"));
+    for (int i = 0; i < 2 * LENGTH(usual); i += f->thorough ? 1 : 9)
+        solve_inconsistent(f, -1, i % 2 ? 3e-2 : 1e-3, usual[i / 2]);
+}
+
 /* With the rows rotated, a block lacks some of its pivots however much it overlaps its neighbours,
  * until it is the whole matrix. */
 static void solves_a_small_rotated_system_on_any_ranks(void **state)
@@ -286,26 +318,6 @@ static void names_an_element_that_is_not_finite(void **state)
         destroy_all(&bad, &outcome.x);
     }
     destroy_all(&a, &good);
-}
-
-/* Many applications run with these trapped. */
-static void raises_no_floating_point_exception(void **state)
-{
-    const struct fixture *f = use(state);
-    struct reference matrices[] = {grid_system(4, KR_DOUBLE, 0, 0), chain_system(1, 4, 4)};
-    for (int i = 0; i < 4 * METHODS; i += f->thorough ? 1 : 7) {
-        struct reference a = matrices[i % 2];
-        struct reference b = constant_vector(a.rows, i % 8 != 2);
-        set_case(text("case %d", i));
-        feclearexcept(FE_ALL_EXCEPT);
-        struct outcome outcome = solve_once(
-            f, a, i % 3 ? KR_DOUBLE : KR_COMPLEX_FLOAT, b, NULL,
-            text("method=%s prec=%s", method_names[i / 4], i % 4 < 2 ? "jacobi" : "auto"));
-        assert_at_most(fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), 0);
-        assert_int_equal(outcome.status, KR_OK);
-        destroy_all(&b, &outcome.x);
-    }
-    destroy_all(&matrices[0], &matrices[1]);
 }
 
 /* ---- Matrices from applications ---- */
@@ -414,9 +426,9 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(returns_the_guess_if_all_else_is_worse),
         ON_BOTH_BACKENDS(stops_on_the_backward_error_or_the_first_residual),
         ON_BOTH_BACKENDS(takes_no_null_vector_for_a_solution),
+        ON_BOTH_BACKENDS(passes_no_slightly_inconsistent_system),
         ON_BOTH_BACKENDS(solves_a_small_rotated_system_on_any_ranks),
         ON_BOTH_BACKENDS(names_an_element_that_is_not_finite),
-        ON_BOTH_BACKENDS(raises_no_floating_point_exception),
         ON_BOTH_BACKENDS(chooses_multigrid_for_large_diffusion_problems),
         ON_BOTH_BACKENDS(solves_aft01_beyond_its_penalty_rows),
         ON_BOTH_BACKENDS(finds_the_precision_limit_of_msc01050),

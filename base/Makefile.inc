@@ -9,6 +9,8 @@ library_sources += \
     base/device.h \
     base/error.c \
     base/error.h \
+    base/host.c \
+    base/host.h \
     base/kernel.h \
     base/kernels.h \
     base/operator.c \

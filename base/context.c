@@ -62,6 +62,9 @@ static void configure(kr_context *context, const char *text)
     context->traces = settings.trace;
     context->gpu_messages = settings.gpu_messages;
     context->placement = place_rank(context, settings.threads, settings.gpu);
+    context->host.team =
+        host_allocate(context, (size_t)context->placement.threads, sizeof *context->host.team);
+    context->host.team_size = context->host.team ? context->placement.threads : 0;
     context_device(context, BACKEND_CPU);
     if (context->backend != AUTOMATIC)
         context_device(context, context->backend);
@@ -69,9 +72,8 @@ static void configure(kr_context *context, const char *text)
 
 kr_status kr_context_create(MPI_Comm comm, const char *options, kr_context **context)
 {
-    if (!context)
-        return KR_ERROR_ARGUMENT;
-    *context = NULL;
+    if (context)
+        *context = NULL;
     MPI_Comm private_comm = MPI_COMM_NULL;
     if (!mpi_is_running() || !is_intracommunicator(comm) ||
         MPI_Comm_dup(comm, &private_comm) != MPI_SUCCESS)
@@ -93,9 +95,14 @@ kr_status kr_context_create(MPI_Comm comm, const char *options, kr_context **con
     MPI_Comm_rank(private_comm, &created->rank);
     MPI_Comm_size(private_comm, &created->ranks);
     begin_call(created);
+    require_argument(created, context, "context");
     configure(created, options);
-    *context = created;
-    return end_call(created);
+    kr_status status = end_call(created);
+    if (context)
+        *context = created;
+    else
+        kr_context_destroy(created);
+    return status;
 }
 
 kr_context *context_retain(kr_context *context)
@@ -114,6 +121,7 @@ void kr_context_destroy(kr_context *context)
     if (mpi_is_running())
         MPI_Comm_free(&context->comm);
     freelocale(context->c_locale);
+    free(context->host.team);
     free(context->registered_formats);
     free(context);
 }
@@ -132,7 +140,7 @@ static void leave_devices(kr_context *context)
             context->devices[id]->backend->leave(context->devices[id]);
 }
 
-void begin_named_call(kr_context *context, const char *name)
+void begin_light_call(kr_context *context, const char *name)
 {
     range_begin(name);
     clear_error(context);
@@ -140,6 +148,12 @@ void begin_named_call(kr_context *context, const char *name)
     enter_devices(context);
     if (context->traces)
         fprintf(stderr, "krait[%d]: %s begins\n", context->rank, name);
+}
+
+void begin_named_call(kr_context *context, const char *name)
+{
+    host_set_aside(&context->host, context->c_locale);
+    begin_light_call(context, name);
 }
 
 kr_status end_local_call(kr_context *context)
@@ -151,13 +165,14 @@ kr_status end_local_call(kr_context *context)
         fprintf(stderr, "krait[%d]: %s took %.3f ms: %s\n", context->rank, context->call.name,
                 1e3 * (MPI_Wtime() - context->call.started),
                 failed(context) ? failure->message : "ok");
+    host_restore(&context->host);
     return failure->status;
 }
 
 void suspend_call(kr_context *context, struct suspension *suspension)
 {
-    *suspension =
-        (struct suspension){context->failure, context->failure_voted, .call = context->call};
+    *suspension = (struct suspension){context->failure, context->failure_voted, context->call,
+                                      context->host.is_aside};
     for (int id = 0; id < BACKEND_COUNT; id++)
         if (context->devices[id]) {
             suspension->skip[id] = context->devices[id]->skip;
@@ -165,12 +180,15 @@ void suspend_call(kr_context *context, struct suspension *suspension)
         }
     clear_error(context);
     leave_devices(context);
+    host_restore(&context->host);
 }
 
 void resume_call(kr_context *context, const struct suspension *suspension, const char *name,
                  int returned)
 {
     struct failure inner = context->failure;
+    if (suspension->host_was_aside)
+        host_set_aside(&context->host, context->c_locale);
     context->failure = suspension->failure;
     context->failure_voted = suspension->failure_voted;
     context->call = suspension->call;

@@ -4,10 +4,9 @@
 
 #include "base/device.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "krait.h"
-
-#include <locale.h>
 
 /* Adds to a string in a buffer of `size` bytes, as far as there is room. */
 void append_text(char *text, size_t size, const char *format, ...)
@@ -38,6 +37,7 @@ struct kr_context {
     struct registered_format *registered_formats;
     int registered_format_count;
     locale_t c_locale; /* numbers in files and options do not follow the host's locale */
+    struct host host;
     struct failure failure;
     bool failure_voted;
     bool traces;
@@ -55,6 +55,8 @@ kr_context *context_retain(kr_context *context);
 /* Brackets a public call. end_call is collective and end_local_call is not. */
 #define begin_call(context) begin_named_call(context, __func__)
 void begin_named_call(kr_context *context, const char *name);
+/* For a call that only copies and is made very often: it runs in the host's own modes. */
+void begin_light_call(kr_context *context, const char *name);
 kr_status end_call(kr_context *context);
 kr_status end_local_call(kr_context *context);
 
@@ -63,6 +65,7 @@ struct suspension {
     struct failure failure;
     bool failure_voted;
     struct call call;
+    bool host_was_aside;
     const int *skip[BACKEND_COUNT];
 };
 

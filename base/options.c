@@ -95,6 +95,17 @@ static const char *choice_name(const kr_context *context, const struct option *o
     return name;
 }
 
+/* kr_option_describe has no context to take a locale from. */
+static void describe_range(const struct option *option, char *text, size_t size)
+{
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t callers = uselocale(c_locale);
+    snprintf(text, size, "%.10g..%.10g", option->least, option->most);
+    uselocale(callers);
+    if (c_locale)
+        freelocale(c_locale);
+}
+
 void option_describe_values(const kr_context *context, const struct option *option, char *text,
                             size_t size)
 {
@@ -105,7 +116,7 @@ void option_describe_values(const kr_context *context, const struct option *opti
         return;
     }
     if (option->kind != OPTION_CHOICE) {
-        snprintf(text + used, size - used, "%.10g..%.10g", option->least, option->most);
+        describe_range(option, text + used, size - used);
         return;
     }
     int length = 0;
@@ -298,12 +309,10 @@ static void write_value(const kr_context *context, FILE *report, const struct op
 void options_write(const kr_context *context, FILE *report, const char *prefix,
                    const struct option *table, const void *settings)
 {
-    locale_t callers = uselocale(context->c_locale);
     for (const struct option *option = table; option && option->key; option++) {
         fprintf(report, " %s%s=", prefix, option->key);
         write_value(context, report, option, (const char *)settings + option->offset);
     }
-    uselocale(callers);
 }
 
 void options_tolerate(struct options *options, const struct option *table)

@@ -94,8 +94,13 @@ const char *kr_solver_describe(kr_solver *solver)
 {
     if (!solver)
         return "";
+    kr_context *context = solver->request.context;
+    struct failure of_last_call = context->failure;
+    begin_call(context);
     free(solver->description);
     solver->description = describe_engines(&solver->plain, &solver->adjoint);
+    end_local_call(context);
+    context->failure = of_last_call;
     return solver->description ? solver->description : "";
 }
 

@@ -10,15 +10,16 @@ tests_libsupport_la_SOURCES = \
     tests/scratch.c tests/scratch.h \
     tests/systems.c tests/systems.h
 tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
-EXTRA_DIST += tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
+EXTRA_DIST += tests/gpu_sanitizers.sh tests/mpi_environment.sh tests/run_suite.sh $(test_scripts)
+EXTRA_DIST += tests/fuzz.h tests/fuzz.sh tests/fuzz_files.c tests/fuzz_options.c
 
 # What an internal suite adds to make allocations fail.
 fault_sources = tests/faults.c tests/faults.h
 fault_flags = -Wl,--wrap=calloc
 
 # The suites that test the library as a whole.
-suites += tests/test_properties
-internal_suites += tests/test_faults
+suites += tests/test_arguments tests/test_properties
+internal_suites += tests/test_faults tests/test_host
 tests_test_faults_SOURCES = tests/test_faults.c $(fault_sources)
 tests_test_faults_LDFLAGS = $(fault_flags)
 internal_suites += tests/test_repeats

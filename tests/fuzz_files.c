@@ -1,11 +1,9 @@
-/* A libFuzzer target for the file readers; docs/files.md says how to run it. An input is read as
- * a matrix and as vectors. What is accepted must be well formed, and what is not must say why. */
-#include <krait.h>
+/* A libFuzzer target for the file readers. An input is read as a matrix and as vectors. What is
+ * accepted must be well formed, and what is not must say why. */
+#include "tests/fuzz.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,15 +11,6 @@ static kr_context *context;
 static kr_layout *three_rows;
 static int file;
 static char path[32];
-
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void expect(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
@@ -31,12 +20,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     file = memfd_create("input", 0);
     snprintf(path, sizeof path, "/dev/fd/%d", file);
     return 0;
-}
-
-static bool accepted(kr_status status)
-{
-    expect(status == KR_OK ? !*kr_error(context) : status < 0 && *kr_error(context));
-    return status == KR_OK;
 }
 
 static void check_finite(kr_array array)
@@ -64,14 +47,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     expect(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == (ssize_t)size);
     kr_problem problem;
-    if (accepted(kr_problem_load(context, path, NULL, &problem))) {
+    if (accepted(context, kr_problem_load(context, path, NULL, &problem))) {
         check_rows(&problem);
         check_finite(problem.value);
         check_finite(problem.rhs);
         kr_problem_destroy(&problem);
     }
     kr_array vectors;
-    if (accepted(kr_vector_load(three_rows, path, &vectors))) {
+    if (accepted(context, kr_vector_load(three_rows, path, &vectors))) {
         check_finite(vectors);
         kr_array_destroy(context, &vectors);
     }

@@ -3,7 +3,6 @@
 #include "base/io/decimal.h"
 #include "tests/harness.h"
 
-#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -77,13 +76,8 @@ static void reads_the_edges_of_the_range(void **state)
     decimals_init(&decimals, use(state)->context->c_locale);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         double wanted = strtod(numbers[i], NULL);
-        fesetround(FE_DOWNWARD);
-        feclearexcept(FE_ALL_EXCEPT);
         double got = 0;
         parse_real(&decimals, text("%s", numbers[i]), 0, &got);
-        int raised = fetestexcept(FE_ALL_EXCEPT);
-        fesetround(FE_TONEAREST);
-        assert_int_equal(raised, 0);
         assert_memory_equal(&got, &wanted, sizeof got);
     }
 }

@@ -3,7 +3,6 @@
 #include "tests/scratch.h"
 
 #include <dirent.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -146,7 +145,6 @@ static void a_failed_write_keeps_the_old_file(void **state)
     kr_array x = to_vectors(f, values, KR_DOUBLE);
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
-    signal(SIGXFSZ, SIG_IGN);
     const char *path = scratch_file("x.mtx", "old");
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){50000, usual.rlim_max});
     kr_status status = kr_vector_write(rows, path, x);

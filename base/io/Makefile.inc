@@ -30,4 +30,3 @@ library_sources += \
 
 internal_suites += tests/test_decimal
 suites += tests/test_read tests/test_write tests/test_collection tests/test_renumber
-EXTRA_DIST += tests/fuzz_files.c

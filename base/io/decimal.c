@@ -3,7 +3,6 @@
 #include "base/io/decimal.h"
 
 #include <endian.h>
-#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -125,12 +124,7 @@ static __attribute__((noinline, cold)) double round_slowly(const struct decimals
     char text[LONGEST_NUMBER + 16];
     snprintf(text, sizeof text, "%.*se%d", (int)(number.last - number.first), number.first,
              number.exponent);
-    fenv_t host_mode;
-    feholdexcept(&host_mode);
-    fesetround(FE_TONEAREST);
-    double value = strtod_l(text, NULL, decimals->c_locale);
-    fesetenv(&host_mode);
-    return value;
+    return strtod_l(text, NULL, decimals->c_locale);
 }
 
 const char *parse_real(const struct decimals *decimals, const char *text, int shift, double *value)

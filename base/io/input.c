@@ -35,6 +35,15 @@ static void check_stream(const struct input *input)
         refuse_file(input, "the gzip data is damaged; copy or download the file again");
 }
 
+static void tell_watcher(const struct input *input)
+{
+    double done = (double)larger(gzoffset(input->file), 0) / input->file_bytes;
+    struct suspension suspension;
+    suspend_call(input->context, &suspension);
+    input->watcher.progress(input->watcher.user, done);
+    resume_call(input->context, &suspension, "progress", 0);
+}
+
 static void refill(struct input *input)
 {
     char *buffer = input->buffer;
@@ -43,8 +52,7 @@ static void refill(struct input *input)
     int added = gzread(input->file, buffer + size, (unsigned)(input->capacity - size));
     check_stream(input);
     if (input->watcher.progress)
-        input->watcher.progress(input->watcher.user,
-                                (double)larger(gzoffset(input->file), 0) / input->file_bytes);
+        tell_watcher(input);
     size += added > 0 ? (size_t)added : 0;
     if (input->line == 0 && size > 0 && !memchr(buffer, '\n', size) &&
         memchr(buffer, '\r', size - 1))

@@ -25,6 +25,30 @@ static void check_system(const struct output *output, bool succeeded)
                   strerror(errno));
 }
 
+/* ---- Signals ---- */
+
+/* A write to a closed pipe, or past the limit on a file's size, raises a signal that would end the
+ * process. While those are blocked it only fails. */
+static void block_signals(struct output *output)
+{
+    static const int raised_by_writes[] = {SIGPIPE, SIGXFSZ};
+    sigset_t already_blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &already_blocked);
+    sigemptyset(&output->blocked);
+    for (size_t i = 0; i < sizeof raised_by_writes / sizeof *raised_by_writes; i++)
+        if (!sigismember(&already_blocked, raised_by_writes[i]))
+            sigaddset(&output->blocked, raised_by_writes[i]);
+    pthread_sigmask(SIG_BLOCK, &output->blocked, NULL);
+}
+
+static void unblock_signals(const struct output *output)
+{
+    while (failed(output->context) &&
+           sigtimedwait(&output->blocked, NULL, &(struct timespec){0}) > 0) {
+    }
+    pthread_sigmask(SIG_UNBLOCK, &output->blocked, NULL);
+}
+
 /* ---- Opening and closing ---- */
 
 /* Not mkstemp, whose files ignore the user's umask. */
@@ -88,6 +112,7 @@ static void open_stream(struct output *output)
 static void start(struct output *output, kr_context *context, const char *path, bool only_checks)
 {
     *output = (struct output){context, path, .file = -1};
+    block_signals(output);
     require_argument(context, path, "path");
     if (all_well(context) && context->rank == 0)
         open_file(output, only_checks);
@@ -116,6 +141,7 @@ void output_close(struct output *output)
         check_system(output, rename(output->temporary, output->target) == 0);
     if (has_temporary && (!replaces || failed(context)))
         unlink(output->temporary);
+    unblock_signals(output);
     all_well(context);
 }
 

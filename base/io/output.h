@@ -6,6 +6,7 @@
 #include "base/context.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <zlib.h>
 
 enum { LONGEST_OUTPUT_LINE = 128 };
@@ -13,8 +14,9 @@ enum { LONGEST_OUTPUT_LINE = 128 };
 struct output {
     kr_context *context;
     const char *path;
-    int file;                 /* on rank 0; otherwise -1 */
-    gzFile stream;            /* which compresses if the path ends in .gz */
+    int file; /* on rank 0; otherwise -1 */
+    gzFile stream;
+    sigset_t blocked;         /* which compresses if the path ends in .gz */
     char target[PATH_MAX];    /* the path, with links followed */
     char temporary[PATH_MAX]; /* empty for a pipe or device, which is written directly */
 };

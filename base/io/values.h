@@ -59,7 +59,7 @@ static inline void set_value(kr_array array, int64_t k, struct number value)
     }
 }
 
-/* Adds a term, unless the sum would overflow `type`: the host may trap that. */
+/* Adds a term, unless the sum would overflow `type`. */
 static inline bool add_value(struct number *sum, struct number term, kr_type type)
 {
     double half = (is_single_precision(type) ? FLT_MAX : DBL_MAX) / 2;

@@ -446,7 +446,11 @@ kr_status driver_solve(struct driver *driver, struct task *task, int patience)
 {
     kr_context *context = driver->krylov->device->context;
     struct course course = {
-        {monitor_wants_stop},           driver, task, driver->krylov, .patience = patience,
+        {monitor_wants_stop, task->system->request->settings.monitor_is_sampled},
+        driver,
+        task,
+        driver->krylov,
+        .patience = patience,
         .last_review = task->iterations};
     judge_guess(&course);
     if (failure_is_shared(context) || is_done(&course))

@@ -51,18 +51,24 @@ static bool is_near_the_end(struct progress before, struct progress now)
 }
 
 /* The host reads the state after one batch while the next runs, so the device never waits for it.
- * Near the end it stops sending ahead, as even a skipped step of a large problem takes time. */
-static struct progress iterate_from_graph(struct krylov *krylov, struct progress state)
+ * Near the end it stops sending ahead, as even a skipped step of a large problem takes time. An
+ * observer's stop takes effect after the batches that are under way. */
+static struct progress iterate_from_graph(struct krylov *krylov, struct progress state,
+                                          struct observer *observer)
 {
     struct device *device = krylov->device;
     const struct progress *reported = device->mailbox;
     int ahead = state.limit - state.iterations > 1 ? 2 : 1;
+    bool stopping = false;
     for (int seen = 0, sent = 0; state.stop == RUNNING && !failed(device->context); seen++) {
-        while (sent < seen + ahead)
+        while (!stopping && sent < seen + ahead)
             send_batch(krylov, sent++);
         device_wait(device, MARK_EVEN_BATCH + seen % 2);
         ahead = is_near_the_end(state, reported[seen % 2]) ? 1 : 2;
         state = reported[seen % 2];
+        stopping = stopping || (observer && observer->wants_stop(observer, &state));
+        if (stopping && (seen + 1 == sent || state.stop != RUNNING))
+            state.stop = STOP_MONITOR;
     }
     return state;
 }
@@ -93,9 +99,9 @@ struct progress krylov_iterate(struct krylov *krylov, struct progress from,
     run_index(set_progress, device, over(1), from, krylov->progress);
     const int *outer_skip = device->skip;
     device->skip = &krylov->progress->stop;
-    bool can_record =
-        is_queued(device) && device->context->ranks == 1 && !observer && !krylov_needs_host(krylov);
-    struct progress state = can_record ? iterate_from_graph(krylov, from)
+    bool can_record = is_queued(device) && device->context->ranks == 1 &&
+                      (!observer || observer->may_miss_steps) && !krylov_needs_host(krylov);
+    struct progress state = can_record ? iterate_from_graph(krylov, from, observer)
                                        : iterate_step_by_step(krylov, from, observer);
     device->skip = outer_skip;
     if (krylov->method->finish)

@@ -13,6 +13,8 @@ const struct option solver_options[] = {
      .help = "given starts from the x that is passed", .describes_input = true},
     {"refresh", OPTION_CHOICE, FIELD(refresh_is_manual), "always", .choices = "always|manual",
      .help = "manual keeps the preconditioner after new values, until kr_solver_refresh"},
+    {"monitor", OPTION_CHOICE, FIELD(monitor_is_sampled), "every", .choices = "every|sampled",
+     .help = "sampled lets a monitor miss iterations, so that a GPU need not wait for it"},
     {"dump", OPTION_TEXT, FIELD(dump), "none",
      .help = "write each system to files with this prefix, for krait solve to replay"},
     {"method", OPTION_CHOICE, FIELD(method), "auto", .name_of = method_name,
@@ -30,7 +32,7 @@ const struct option solver_options[] = {
      .help = "constant declares a pure Neumann problem"},
     {0}};
 
-const struct option *const replayed_options = solver_options + 3;
+const struct option *const replayed_options = solver_options + 4;
 
 kr_context *context_of_system(const kr_system *system)
 {

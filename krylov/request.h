@@ -8,7 +8,7 @@
 enum criterion { ON_RESIDUAL, ON_FIRST_RESIDUAL, ON_BACKWARD_ERROR };
 
 struct solver_settings {
-    int guess_given, refresh_is_manual;
+    int guess_given, refresh_is_manual, monitor_is_sampled;
     char dump[OPTION_TEXT_SIZE];
     int method; /* an index, or AUTOMATIC */
     struct prec_choice prec;

@@ -160,3 +160,16 @@ for matrix in sherman5.rua bcsstk16.mtx epb1.mtx young1c.mtx; do
     [ -f "$data/$matrix.gz" ] || { echo "skipped: $matrix is absent" && continue; }
     run 0 2 solve "$data/$matrix.gz" --json && holds residual 'x <= 1e-8'
 done
+
+echo "Ctrl-C"
+# It is sent once the program catches it, to a solve that would go on for hours.
+last="an interrupted solve" status=0
+"$krait" solve poisson5:40 --method=richardson --prec=none --method.damping=1e-9 --maxit=1000000000 \
+    --json --out=stopped.mtx >out 2>err &
+while [ "$(grep -c '^Name:.*krait\|^SigCgt:.*[2367abef]$' "/proc/$!/status")" -lt 2 ]; do sleep 0.05; done
+kill -INT $!
+wait $! || status=$?
+[ "$status" -eq 1 ] || fail "exit status $status, not 1"
+is converged false
+has err interrupted
+has stopped.mtx "1600 1"

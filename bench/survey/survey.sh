@@ -38,7 +38,7 @@ measure() {
     local label="$1 $2 $3" launcher=()
     [ "$3" -eq 1 ] || launcher=("$MPIEXEC" -n "$3")
     shift 3
-    "${launcher[@]}" "$@" </dev/null | sed "s/^/$label /"
+    "${launcher[@]}" "$@" </dev/null | sed "s/^/$label /" || touch "$work/failed"
 }
 
 # cases INTERFACE BACKEND RANKS SMALL MEDIUM LARGE
@@ -102,3 +102,4 @@ if [ ! -x "$programs/cusparse" ] || ! "$build/krait" info poisson5:2 --backend=c
     backends=${backends/cuda/}
 fi
 all_cases | tee "$records" | awk -f "$here/table.awk"
+[ ! -e "$work/failed" ]

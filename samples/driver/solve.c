@@ -41,13 +41,14 @@ static void build_matrix(struct solve *solve)
 static void build_solver(struct solve *solve)
 {
     const struct program *program = solve->program;
-    char *options =
-        joined(program->line.options[SOLVER], solve->guess.columns ? "guess=given" : "");
-    solve->watched = is_worth_watching(program, solve->matrix_info);
+    char *given = joined(program->line.options[SOLVER], solve->guess.columns ? "guess=given" : "");
+    char *options = joined(program->line.flag[PLOT] ? "" : "monitor=sampled", given);
+    solve->watched = is_worth_watching(program);
     kr_system system = {solve->matrix, .monitor = solve->watched ? watch_iteration : NULL,
                         .user = &solve->watch};
     require(program, kr_solver_create_for(&system, options, &solve->solver));
     free(options);
+    free(given);
 }
 
 static kr_result combine(const kr_result *results, int64_t count)

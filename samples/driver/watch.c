@@ -3,17 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* From here on, an iteration on a GPU takes far longer than a wait for it. */
-static const int64_t LONG_ITERATION_ENTRIES = 50000000;
-
-bool is_worth_watching(const struct program *program, kr_matrix_info matrix)
+bool is_worth_watching(const struct program *program)
 {
     bool on_terminal = largest_over_ranks(progress_start().visible) > 0;
-    if (program->line.flag[PLOT])
-        return true;
-    if (matrix.memory == KR_HOST)
-        return on_terminal || program->ranks == 1;
-    return on_terminal && matrix.nonzeros >= LONG_ITERATION_ENTRIES;
+    return program->ranks == 1 || on_terminal || program->line.flag[PLOT];
 }
 
 void watch_start(struct watch *watch, const struct program *program)

@@ -12,9 +12,9 @@ struct watch {
     double tolerance; /* only for the estimate of the time left */
 };
 
-/* A monitor makes ranks and the GPU wait after each iteration, so there is one only where that is
- * needed or costs nothing. The same on all ranks. */
-bool is_worth_watching(const struct program *program, kr_matrix_info matrix);
+/* A monitor costs several ranks a reduction in each iteration, so they have one only where it is
+ * needed. The same on all ranks. */
+bool is_worth_watching(const struct program *program);
 
 void watch_start(struct watch *watch, const struct program *program);
 

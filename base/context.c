@@ -5,9 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Below this many entries a rank, starting the GPU costs more than it saves. */
-enum { GPU_WORTHY_ENTRIES = 1000000 };
-
 struct context_settings {
     int threads, gpu, gpu_messages, trace;
 };
@@ -255,17 +252,24 @@ static bool all_ranks_have_a_gpu(kr_context *context)
     return opened;
 }
 
+/* The entries that this rank's threads solve in about the time that a GPU takes to start. */
+static int64_t entries_worth_a_gpu(const kr_context *context)
+{
+    enum { ENTRIES_A_THREAD = 500000, MOST_THREADS = 16 };
+    return ENTRIES_A_THREAD * (1 + smaller(context->placement.threads, MOST_THREADS));
+}
+
 struct device *choose_device(kr_context *context, int backend, int64_t entries, bool on_gpu)
 {
-    enum { ENTRIES, RANKS_ON_GPU, TOTALS };
-    int64_t totals[TOTALS] = {entries, on_gpu};
+    enum { ENTRIES, WORTHY_ENTRIES, RANKS_ON_GPU, TOTALS };
+    int64_t totals[TOTALS] = {entries, entries_worth_a_gpu(context), on_gpu};
     reduce_integers(context, totals, TOTALS, MPI_SUM);
     if (!all_well(context))
         return NULL;
     if (backend == AUTOMATIC)
         backend = context->backend;
     if (backend == AUTOMATIC) {
-        bool large = totals[ENTRIES] / context->ranks >= GPU_WORTHY_ENTRIES;
+        bool large = totals[ENTRIES] >= totals[WORTHY_ENTRIES];
         bool use_gpu = totals[RANKS_ON_GPU] > 0 || (large && all_ranks_have_a_gpu(context));
         backend = use_gpu ? BACKEND_CUDA : BACKEND_CPU;
     }

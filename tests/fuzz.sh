@@ -1,7 +1,7 @@
 #!/bin/bash
 # Fuzzes with libFuzzer: tests/fuzz.sh BUILD_FOLDER market|boeing|options [SECONDS]
 # Needs clang and its runtime, and a finished build. The corpus and any failing input are kept in
-# BUILD_FOLDER/fuzz, where `./files INPUT` or `./options INPUT` runs one again.
+# BUILD_FOLDER/fuzz, where `./fuzz_files INPUT` or `./fuzz_options INPUT` reruns one.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 build=$(cd "$1" && pwd)
@@ -20,7 +20,7 @@ compile() {
     (cd "$root" && clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
         -D_GNU_SOURCE -include "$build/config.h" -I. -Iinclude $(make_variable MPI_SYSTEM_CFLAGS) \
         "tests/fuzz_$program.c" "$@" "$build/.libs/libinternal.a" $(make_variable MPI_LIBS) \
-        ${libraries/-fopenmp/-l:libgomp.so.1} -o "$build/fuzz/$program")
+        ${libraries/-fopenmp/-l:libgomp.so.1} -o "$build/fuzz/fuzz_$program")
 }
 
 seed() { printf '%s\n' "$@" >"$target/seed$((++seeds))"; }
@@ -66,5 +66,5 @@ else
 fi
 # MPI leaks at its start. A header may claim any size, which must be refused and not end the run.
 ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=64 \
-    "./$program" "$target" -max_len=600 -rss_limit_mb=4096 -malloc_limit_mb=1000000000 -timeout=60 \
+    "./fuzz_$program" "$target" -max_len=600 -rss_limit_mb=4096 -malloc_limit_mb=1000000000 -timeout=60 \
     -max_total_time="${3:-600}"

@@ -124,7 +124,7 @@ static kr_array array(struct trial *t, kr_array view)
 }
 
 #define CONTEXT handle(t, t->f->context)
-#define LAYOUTS handle(t, t->rows), pointer(t, t->rows)
+#define LAYOUTS pointer(t, t->rows), pointer(t, t->rows)
 #define MATRIX handle(t, t->matrix)
 #define OPERAND pointer(t, t->matrix)
 #define START array(t, kr_view(t->start, OWN + 1))

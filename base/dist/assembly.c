@@ -115,7 +115,7 @@ kr_status kr_assembly_add_matrix(kr_assembly *assembly, kr_array row, kr_array c
         return KR_ERROR_ARGUMENT;
     kr_context *context = context_of(assembly);
     struct log *log = &assembly->matrix_log;
-    begin_call(context);
+    begin_light_call(context, __func__);
     check_indices(context, row, "row");
     check_indices(context, column, "column");
     if (check_vectors(context, value, "value", assembly->input.type, row.rows, column.rows,
@@ -133,7 +133,7 @@ kr_status kr_assembly_add_vector(kr_assembly *assembly, kr_array row, kr_array v
     if (!assembly)
         return KR_ERROR_ARGUMENT;
     kr_context *context = context_of(assembly);
-    begin_call(context);
+    begin_light_call(context, __func__);
     check_indices(context, row, "row");
     if (check_vectors(context, value, "value", assembly->input.type, row.rows, 1,
                       "the length of row")) {
@@ -292,9 +292,9 @@ kr_status kr_assembly_create(kr_layout *rows, kr_layout *columns, kr_type type, 
 {
     if (assembly)
         *assembly = NULL;
-    if (!rows)
+    kr_context *context = input_context(rows, columns);
+    if (!context)
         return KR_ERROR_ARGUMENT;
-    kr_context *context = rows->context;
     begin_call(context);
     require_argument(context, assembly, "assembly");
     struct input input = input_start(rows, columns, options);

@@ -110,9 +110,9 @@ kr_status kr_matrix_from_bsr(kr_layout *rows, kr_layout *columns, int block_size
 {
     if (matrix)
         *matrix = NULL;
-    if (!rows)
+    kr_context *context = input_context(rows, columns);
+    if (!context)
         return KR_ERROR_ARGUMENT;
-    kr_context *context = rows->context;
     begin_call(context);
     require_argument(context, matrix, "matrix");
     struct input input = input_start(rows, columns, options);

@@ -2,10 +2,17 @@
 
 #include "base/types.h"
 
+kr_context *input_context(const kr_layout *rows, const kr_layout *columns)
+{
+    const kr_layout *either = rows ? rows : columns;
+    return either ? either->context : NULL;
+}
+
 struct input input_start(kr_layout *rows, kr_layout *columns, const char *options)
 {
-    kr_context *context = rows->context;
-    struct input input = {.rows = rows, .columns = columns};
+    kr_context *context = input_context(rows, columns);
+    struct input input = {.rows = rows ? rows : columns, .columns = columns};
+    require_argument(context, rows, "rows");
     if (require_argument(context, columns, "columns") && columns->context != context)
         set_error(context, KR_ERROR_ARGUMENT, "rows and columns belong to different contexts");
     struct options words = options_parse(context, options);

@@ -13,7 +13,10 @@ struct input {
     struct device *device;
 };
 
-/* Checks the layouts, of which `rows` is not NULL, and reads the options. Collective. */
+/* The context of whichever layout is not NULL; or NULL. */
+kr_context *input_context(const kr_layout *rows, const kr_layout *columns);
+
+/* Checks the layouts, of which one may be NULL, and reads the options. Collective. */
 struct input input_start(kr_layout *rows, kr_layout *columns, const char *options);
 
 /* Checks that the type of `name` is a scalar one, and the same on all ranks. Collective. */

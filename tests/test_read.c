@@ -101,11 +101,12 @@ static void reads_every_spelling(void **state)
         "3 3 5\n1 1 1\n3 1 .0015\n2 2 2\n1 3 -0.5\n3 3 3\n",
         REAL_GENERAL "3 3 7\n3 3 1\n1 3 -0.5\n2 2 2\n3.0e+00 1.0 .0015\n3 3 4\n1 1 1\n3 3 -2\n",
         BOEING("0", "(3E8.2)") BOEING_PATTERN BOEING_VALUES,
-        BOEING("",
-               "(3d8.2)\r") "1346\r\n13213\r\n\r\n .10D 01 .15d-02 .20D+01  CARD 7\r\n-.5+000 3.",
+        BOEING("", "(3d8.2)\r") "1346\r\n13213\r\n\r\n .10D 01 .15d-02 .20D+01  CARD 7\r\n-.5+000  "
+                                "     3.",
         BOEING("0", "(1P,5F6.3)") BOEING_PATTERN " 10000    15 2.0E0  -5.0 30.00\n",
         BOEING("0", "(1P3(1X,ES7.1E1))") BOEING_PATTERN
         "  1.0E+0  1.5E-3  2.0E+0\n -5.0E-1  3.0E+0\n",
+        BOEING("0", "(3E9.1)") BOEING_PATTERN " 1.0E+00 1.5E-03 2.0E+00\n-5.0E-01 3.0E+00",
     };
     const struct fixture *f = use(state);
     for (size_t i = 0; i < LENGTH(spellings); i++)
@@ -259,6 +260,8 @@ static void names_the_line_and_the_cause(void **state)
         {BOEING("0", "(3E8.2)") "1346\n13413\n" BOEING_VALUES, "line 6: entry (4, 2) is outside"},
         {BOEING("0", "(3E8.2)") BOEING_PATTERN, "line 6: the file ends after 0 values"},
         {BOEING("0", "(3E8.2)") BOEING_PATTERN "1. 2. 3.\n", "line 7: columns 1 to 8 should hold"},
+        {BOEING("0", "(3E8.2)") BOEING_PATTERN " .10E+01 .15E-02 .20E+01\n-.50E+00 .30E+0",
+         "line 8: the file ends before column 16"},
         {BOEING("0", "(3E8.2)") BOEING_PATTERN " ,10E+01\n", "write decimals with a point"},
         {BOEING("0", "(3E8.2)") BOEING_PATTERN BOEING_VALUES "1.\n", "line 9: there is more data"},
     };
@@ -269,6 +272,7 @@ static void names_the_line_and_the_cause(void **state)
         check_refusal(f, path, NULL, KR_ERROR_FILE, faults[i][1]);
         fedisableexcept(FE_ALL_EXCEPT);
     }
+    check_refusal(f, "/proc/self/exe", NULL, KR_ERROR_FILE, "not plain or gzipped text");
     check_refusal(f, scratch_path("absent.mtx"), NULL, KR_ERROR_FILE, "No such file");
     check_refusal(f, scratch_path("."), NULL, KR_ERROR_FILE, "Is a directory");
 }

@@ -187,6 +187,11 @@ static void a_write_follows_a_link_and_keeps_the_mode(void **state)
     struct stat status;
     assert_true(stat(target, &status) == 0 && (status.st_mode & 0777) == 0640);
     assert_string_equal(file_contents(target), "new");
+    const char *dangling = scratch_path("dangling");
+    if (f->rank == 0)
+        assert_int_equal(symlink("not yet", dangling), 0);
+    assert_ok(f, kr_file_write(f->context, dangling, "first"));
+    assert_string_equal(file_contents(scratch_path("not yet")), "first");
 }
 
 int main(int argc, char **argv)

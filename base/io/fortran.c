@@ -82,30 +82,75 @@ struct fortran_format take_fortran_format(const struct input *input, const char 
 
 /* ---- Fields ---- */
 
+static int64_t trimmed_length(const char *line, int64_t length)
+{
+    while (length > 0 && ends_word(line[length - 1]))
+        length--;
+    return length;
+}
+
+/* SciPy writes each real one column narrower than its format says. Such a line is told by an
+ * exponent at the end of every narrower field. */
+static int width_on(struct lines line, struct fortran_format format)
+{
+    enum { LONGEST_EXPONENT = sizeof "E+100" - 1 };
+    int narrower = format.width - 1;
+    int64_t length = trimmed_length(line.begin, line.end - line.begin);
+    if (narrower <= LONGEST_EXPONENT || format.gap > 0 || length % narrower != 0)
+        return format.width;
+    for (const char *end = line.begin + length; end > line.begin; end -= narrower)
+        if (!is_digit(end[-1]) || !memchr(end - LONGEST_EXPONENT, 'E', 2))
+            return format.width;
+    return narrower;
+}
+
+static bool take_line(struct fortran_list *list)
+{
+    struct input *input = list->input;
+    do
+        list->line = input_take_line(input);
+    while (list->line.begin && *skip_blanks(list->line.begin) == '\n');
+    if (list->line.begin)
+        list->width = width_on(list->line, list->format);
+    else
+        input_error(input, input->line, "the file ends after %" PRId64 " %s; it may be truncated",
+                    list->taken, list->name);
+    return list->line.begin;
+}
+
+/* Of the field that was taken last, counting from 1. */
+static int64_t last_column(const struct fortran_list *list)
+{
+    return ((list->taken - 1) % list->format.per_line + 1) * (list->format.gap + list->width);
+}
+
+/* What is left of a number that was cut short may well be another number. */
+static void check_complete(const struct fortran_list *list)
+{
+    const struct input *input = list->input;
+    if (input->lacks_last_newline && list->line.end == input->unread.end && list->right_aligned &&
+        list->line.end - list->line.begin <= last_column(list))
+        input_error(input, input->line,
+                    "the file ends before column %" PRId64 ", inside one of the %s; it is "
+                    "truncated. If it is whole, end its last line",
+                    last_column(list), list->name);
+}
+
 /* Copies the next field over zeros. Blanks are dropped round it and in place of an exponent's sign;
  * any others mean that the columns are not those of the format, and stay to be refused. */
 static bool take_field(struct fortran_list *list, char field[FIELD_SIZE])
 {
-    struct input *input = list->input;
-    if (failed(input->context))
+    if (failed(list->input->context) ||
+        (list->taken % list->format.per_line == 0 && !take_line(list)))
         return false;
-    int64_t place = list->taken++ % list->format.per_line;
-    if (place == 0)
-        list->line = input_take_line(input);
-    while (place == 0 && list->line.begin && *skip_blanks(list->line.begin) == '\n')
-        list->line = input_take_line(input);
-    if (!list->line.begin) {
-        input_error(input, input->line, "the file ends after %" PRId64 " %s; it may be truncated",
-                    list->taken - 1, list->name);
-        return false;
-    }
-    int64_t last = (place + 1) * (list->format.gap + list->format.width);
-    int64_t end = smaller(last, list->line.end - list->line.begin - 1);
+    list->taken++;
+    check_complete(list);
     const char *line = list->line.begin;
-    while (end > 0 && is_blank(line[end - 1]))
-        end--;
+    int64_t last = last_column(list);
+    int64_t end = trimmed_length(line, smaller(last, list->line.end - line));
+    list->right_aligned |= end == last;
     int length = 0;
-    for (int64_t i = last - list->format.width; i < end; i++)
+    for (int64_t i = last - list->width; i < end; i++)
         if (!is_blank(line[i]) || (length > 0 && !strchr("EeDd", field[length - 1])))
             field[length++] = (char)(line[i] ? line[i] : '?');
     return true;
@@ -113,12 +158,10 @@ static bool take_field(struct fortran_list *list, char field[FIELD_SIZE])
 
 static void refuse_field(const struct fortran_list *list, const char *field)
 {
-    int64_t place = (list->taken - 1) % list->format.per_line;
-    int64_t last = (place + 1) * (list->format.gap + list->format.width);
+    int64_t last = last_column(list);
     input_error(list->input, list->input->line,
                 "columns %" PRId64 " to %" PRId64 " should hold one of the %s, but hold '%s'; %s",
-                last - list->format.width + 1, last, list->name,
-                quote(field, field + strlen(field)).text,
+                last - list->width + 1, last, list->name, quote(field, field + strlen(field)).text,
                 strchr(field, ',') ? "write decimals with a point, not a comma"
                                    : "the file is truncated, or does not match its header");
 }

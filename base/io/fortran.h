@@ -23,6 +23,8 @@ struct fortran_list {
     const char *name; /* of its items, in the plural */
     int64_t taken;
     struct lines line;
+    int width;          /* of the fields of that line */
+    bool right_aligned; /* some field has reached its last column */
 };
 
 /* These give zero after any failure. */

@@ -58,7 +58,8 @@ static void refill(struct input *input)
         memchr(buffer, '\r', size - 1))
         input_error(input, 1,
                     "the lines end in a carriage return alone; save the file with LF or CRLF");
-    if (size > 0 && size < input->capacity && buffer[size - 1] != '\n')
+    input->lacks_last_newline = size > 0 && size < input->capacity && buffer[size - 1] != '\n';
+    if (input->lacks_last_newline)
         buffer[size++] = '\n';
     const char *last = memrchr(buffer, '\n', size);
     if (size > 0 && !last)

@@ -30,8 +30,9 @@ struct input {
     int64_t line;      /* how many lines have been taken */
     char *buffer;
     size_t capacity;
-    struct lines unread; /* in the buffer */
-    const char *filled;  /* the end of the part of a line that follows those */
+    struct lines unread;     /* in the buffer */
+    const char *filled;      /* the end of the part of a line that follows those */
+    bool lacks_last_newline; /* which has been supplied; known once the last lines are buffered */
 };
 
 void input_open(struct input *input, kr_context *context, const char *path, struct watcher watcher);

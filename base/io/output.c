@@ -15,6 +15,7 @@ enum {
     MOST_PIECES = 32,
     LONGEST_STEM = 200,
     MOST_NAMES = 100,
+    MOST_LINKS = 40,
     TAG_TEXT = 40
 };
 
@@ -70,6 +71,21 @@ static void create_temporary(struct output *output)
     check_system(output, output->file >= 0);
 }
 
+/* Follows links, also to a file that does not exist yet, which realpath would not. */
+static void find_target(struct output *output)
+{
+    char link[PATH_MAX];
+    snprintf(output->target, PATH_MAX, "%s", output->path);
+    for (int hops = 0; hops < MOST_LINKS; hops++) {
+        ssize_t length = readlink(output->target, link, sizeof link);
+        if (length <= 0)
+            return;
+        char *slash = *link == '/' ? NULL : strrchr(output->target, '/');
+        char *name = slash ? slash + 1 : output->target;
+        snprintf(name, (size_t)(output->target + PATH_MAX - name), "%.*s", (int)length, link);
+    }
+}
+
 static bool is_same_file(const struct stat *status, int file)
 {
     struct stat other;
@@ -83,11 +99,11 @@ static void open_file(struct output *output, bool only_checks)
     struct stat old;
     if (stat(output->path, &old) != 0) {
         check_system(output, errno == ENOENT && *output->path);
-        snprintf(output->target, PATH_MAX, "%s", output->path);
+        find_target(output);
         create_temporary(output);
     } else if (S_ISREG(old.st_mode) && !is_same_file(&old, STDOUT_FILENO)) {
-        check_system(output,
-                     realpath(output->path, output->target) && access(output->target, W_OK) == 0);
+        find_target(output);
+        check_system(output, access(output->target, W_OK) == 0);
         create_temporary(output);
         if (output->file >= 0)
             fchmod(output->file, old.st_mode & ACCESSPERMS);

@@ -246,17 +246,17 @@ static kr_status algebra(struct trial *t, int call)
     case 0:
         return kr_matrix_convert(MATRIX, NEW_MATRIX);
     case 1:
-        return kr_matrix_sum(kr_real(1), MATRIX, kr_real(1), OPERAND, NEW_MATRIX);
+        return kr_matrix_sum(kr_real(1), OPERAND, kr_real(1), OPERAND, NEW_MATRIX);
     case 2:
-        return kr_matrix_product(MATRIX, OPERAND, NEW_MATRIX);
+        return kr_matrix_product(OPERAND, OPERAND, NEW_MATRIX);
     case 3:
         return kr_matrix_transpose(MATRIX, number(t, KR_TRANSPOSE), NEW_MATRIX);
     case 4:
-        return kr_matrix_update_sum(kr_real(1), MATRIX, kr_real(1), OPERAND, pointer(t, t->sum));
+        return kr_matrix_update_sum(kr_real(1), OPERAND, kr_real(1), OPERAND, pointer(t, t->sum));
     case 5:
-        return kr_matrix_update_product(MATRIX, OPERAND, pointer(t, t->product));
+        return kr_matrix_update_product(OPERAND, OPERAND, pointer(t, t->product));
     case 6:
-        return kr_matrix_update_transpose(MATRIX, pointer(t, t->transpose));
+        return kr_matrix_update_transpose(OPERAND, pointer(t, t->transpose));
     default:
         return NO_CALL;
     }

@@ -248,21 +248,30 @@ static void check_transposition(kr_context *context, kr_operation op)
         set_error(context, KR_ERROR_ARGUMENT, "op differs between ranks");
 }
 
+/* That of the first matrix that is not NULL, so that a missing one is an error on all ranks. */
+static kr_context *context_of_call(const struct formula *f, const kr_matrix *result)
+{
+    const kr_matrix *given = f->operand[A] ? f->operand[A] : f->operand[B];
+    given = given ? given : result;
+    return given ? given->context : NULL;
+}
+
 static kr_status call_derive(const char *call, struct formula f, const char *options,
                              kr_matrix **result)
 {
     if (result)
         *result = NULL;
-    if (!f.operand[A])
+    kr_context *context = context_of_call(&f, NULL);
+    if (!context)
         return KR_ERROR_ARGUMENT;
-    kr_context *context = f.operand[A]->context;
     begin_named_call(context, call);
     require_argument(context, result, "result");
     struct matrix_settings settings;
     struct options words = options_parse(context, options);
     options_read(&words, "", matrix_options, &settings);
     options_finish(&words);
-    check_formula(&f);
+    if (require_argument(context, f.operand[A], "a"))
+        check_formula(&f);
     if (f.operation == TRANSPOSE)
         check_transposition(context, f.op);
     if (all_well(context) && result)
@@ -272,12 +281,13 @@ static kr_status call_derive(const char *call, struct formula f, const char *opt
 
 static kr_status call_update(const char *call, struct formula f, kr_matrix *result)
 {
-    if (!f.operand[A])
+    kr_context *context = context_of_call(&f, result);
+    if (!context)
         return KR_ERROR_ARGUMENT;
-    kr_context *context = f.operand[A]->context;
     begin_named_call(context, call);
-    check_formula(&f);
-    if (check_companion(f.operand[A], result, "result")) {
+    if (require_argument(context, f.operand[A], "a"))
+        check_formula(&f);
+    if (f.operand[A] && check_companion(f.operand[A], result, "result")) {
         if (result->dirichlet)
             set_error(context, KR_ERROR_ARGUMENT,
                       "result has Dirichlet rows; impose them on a copy from kr_matrix_convert");

@@ -15,7 +15,7 @@ EXTRA_DIST += tests/fuzz.h tests/fuzz.sh tests/fuzz_files.c tests/fuzz_options.c
 
 # What an internal suite adds to make allocations fail.
 fault_sources = tests/faults.c tests/faults.h
-fault_flags = -Wl,--wrap=calloc
+fault_flags = -Wl,--wrap=calloc,--wrap=reallocarray
 
 # The suites that test the library as a whole.
 suites += tests/test_arguments tests/test_properties

@@ -13,6 +13,13 @@ static bool may_allocate(void)
 
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
+void *__real_reallocarray(void *memory, size_t count, size_t size);
+void *__wrap_reallocarray(void *memory, size_t count, size_t size);
+
+void *__wrap_reallocarray(void *memory, size_t count, size_t size)
+{
+    return may_allocate() ? __real_reallocarray(memory, count, size) : NULL;
+}
 
 /* On a GPU the wrapper would catch the calls of CUDA's static runtime too. */
 void *__wrap_calloc(size_t count, size_t size)

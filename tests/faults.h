@@ -1,5 +1,5 @@
 /* Makes one allocation fail, on the last rank. A suite that uses this links with
- * -Wl,--wrap=calloc, through which the library's small host allocations go. */
+ * fault_flags, which wraps the functions that the library's small host allocations go through. */
 #ifndef KR_TESTS_FAULTS_H
 #define KR_TESTS_FAULTS_H
 

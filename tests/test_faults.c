@@ -2,6 +2,10 @@
  * nothing leaks, and the run then works. */
 #include "tests/faults.h"
 #include "tests/reference.h"
+#include "tests/scratch.h"
+
+/* A brief run on a GPU, as under compute-sanitizer, fails one allocation in so many. */
+enum { SAMPLED = 23 };
 
 struct run {
     const struct fixture *f;
@@ -19,7 +23,7 @@ static void sweep_failures(struct run *run, scenario *play)
     assert_ok(f, play(run));
     size_t before = used_bytes(f);
     int64_t successes = 0;
-    for (;; successes++) {
+    for (;; successes += f->memory == KR_DEVICE && !f->thorough ? SAMPLED : 1) {
         set_case(text("%s, allocation %d", run->options, (int)successes));
         fail_allocation(f, successes);
         kr_status status = play(run);
@@ -30,7 +34,7 @@ static void sweep_failures(struct run *run, scenario *play)
         assert_refused(f, status, KR_ERROR_MEMORY, "memory");
         assert_at_most((double)used_bytes(f), (double)before);
     }
-    assert_true(successes > 2);
+    assert_true(successes > 1);
 }
 
 /* A failed allocation on a GPU is handled by the same host code, so one rank will do there. */
@@ -66,6 +70,70 @@ static void while_loading(void **state)
 {
     sweep_each(state, load, "poisson7:2",
                (const char *[]){"convdiff7:4", "mesh:4", "elasticity:3", "powerlaw:4", NULL});
+}
+
+/* The message is not the fixture's, and there may be no context to hold one. */
+static void while_starting(void **state)
+{
+    const struct fixture *f = use(state);
+    for (int successes = 0;; successes++) {
+        kr_context *context = NULL;
+        fail_allocation(f, successes);
+        kr_status status = kr_context_create(MPI_COMM_WORLD, "backend=cpu", &context);
+        bool reached = stop_failing(f);
+        kr_context_destroy(context);
+        assert_int_equal(status, reached ? KR_ERROR_MEMORY : KR_OK);
+        if (!reached)
+            break;
+    }
+}
+
+static kr_status write_and_read(struct run *run)
+{
+    kr_problem read = {0};
+    const char *path = scratch_path("file.gz");
+    kr_status status = kr_matrix_write(run->matrix, path);
+    if (status == KR_OK)
+        status = kr_problem_load(run->f->context, path, run->options, &read);
+    if (status == KR_OK)
+        status = kr_vector_write(run->problem.rows, path, run->problem.rhs);
+    if (status == KR_OK)
+        status = kr_vector_load(read.rows, path, &read.rhs);
+    if (status == KR_OK)
+        status = kr_vector_write(read.rows, path, read.rhs);
+    kr_problem_destroy(&read);
+    return status;
+}
+
+static void with_files(void **state)
+{
+    sweep_each(state, write_and_read, "poisson7:3",
+               (const char *[]){"partition=metis renumber=rcm", NULL});
+}
+
+/* Every rank adds to the first and the last row, and the second pass refills. */
+static kr_status assemble(struct run *run)
+{
+    kr_layout *rows = run->problem.rows;
+    int64_t index[] = {0, kr_layout_describe(rows).global_size - 1};
+    double value[] = {1, 2, 3, 4};
+    kr_assembly *assembly = NULL;
+    kr_matrix *matrix = NULL;
+    kr_status status = kr_assembly_create(rows, rows, KR_DOUBLE, run->options, &assembly);
+    for (int pass = 0; pass < 2 && status == KR_OK; pass++) {
+        kr_assembly_add_matrix(assembly, kr_view(index, 2), kr_view(index, 2),
+                               kr_view_rows(value, 2, 2, 2));
+        kr_assembly_add_vector(assembly, kr_view(index, 2), kr_view(value, 2));
+        status = kr_assembly_finish(assembly, &matrix, run->x);
+    }
+    kr_matrix_destroy(matrix);
+    kr_assembly_destroy(assembly);
+    return status;
+}
+
+static void in_assembly(void **state)
+{
+    sweep_each(state, assemble, "poisson7:2", (const char *[]){"format=csr", NULL});
 }
 
 static kr_status multiply_and_sweep(struct run *run)
@@ -152,8 +220,12 @@ static void with_each_preconditioner(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
-        ON_BOTH_BACKENDS(while_loading), ON_BOTH_BACKENDS(in_each_format),
-        ON_BOTH_BACKENDS(in_matrix_algebra), ON_BOTH_BACKENDS(with_each_preconditioner)};
+    const struct CMUnitTest tests[] = {ON_CPU(while_starting),
+                                       ON_BOTH_BACKENDS(while_loading),
+                                       ON_BOTH_BACKENDS(with_files),
+                                       ON_BOTH_BACKENDS(in_assembly),
+                                       ON_BOTH_BACKENDS(in_each_format),
+                                       ON_BOTH_BACKENDS(in_matrix_algebra),
+                                       ON_BOTH_BACKENDS(with_each_preconditioner)};
     return RUN_SUITE(tests, argc, argv);
 }

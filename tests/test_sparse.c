@@ -209,7 +209,7 @@ static void for_each_case(const struct fixture *f,
                           void check(const struct fixture *, struct listed, struct listed, kr_type),
                           bool same_size)
 {
-    int types = f->memory == KR_DEVICE ? 4 : 1;
+    int types = f->memory == KR_DEVICE && f->thorough ? 4 : 1;
     for (int i = f->rank; i < (int)(sizeof cases / sizeof *cases); i += f->ranks)
         for (int t = 0; t < types; t++) {
             kr_type type = scalar_types[(i + t) % 4];

@@ -207,7 +207,7 @@ static void solves_every_shape_of_pattern(void **state)
                                         &s.matrix));
             kr_matrix_destroy(by_rows);
         }
-        for (int k = 0; k < (f->ranks == 1 ? 12 : 1); k++) {
+        for (int k = 0; k < (f->ranks == 1 ? 12 : 1); k += f->thorough ? 1 : 5) {
             set_case(text("shape %d, case %d", i, k));
             check_system(f, &s, (i + k) % 4, schedule_number(f, i + k / 4), k % 3 == 2 ? 6 : 1);
         }
@@ -238,7 +238,7 @@ static void ends_on_any_nan(void **state)
 {
     const struct fixture *f = use(state);
     const uint64_t patterns[] = {UINT64_MAX, INT64_MAX, UINT64_C(0xfff7ffffffbfffff)};
-    for (int k = 0; k < (f->ranks == 1 ? 8 : 1); k++) {
+    for (int k = 0; k < (f->thorough ? 8 : 1); k++) {
         kr_type type = scalar_types[k % 4];
         struct system s = system_create(f, seven_points, k < 4 ? 3360 : 67200, type, false);
         for (int p = 0; p < 3; p++) {

@@ -27,7 +27,7 @@ other_suites =
 samples =
 test_scripts =
 CLEANFILES =
-EXTRA_DIST = quickstart .ci/lint .ci/run .clang-format .clang-tidy
+EXTRA_DIST = quickstart .ci/leaks.supp .ci/lint .ci/run .ci/sanitize .clang-format .clang-tidy
 
 kernel_types = s d c z i
 kernel_objects = $(foreach folder,$(kernel_folders),$(kernel_types:%=$(folder)/kernels-$(1)-%.lo))

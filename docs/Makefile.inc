@@ -23,6 +23,7 @@ EXTRA_DIST += \
     docs/preconditioners.md \
     docs/program.md \
     docs/solvers.md \
+    docs/testing.md \
     docs/triangular.md
 
 test_scripts += tests/test_manual.sh

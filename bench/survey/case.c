@@ -61,13 +61,26 @@ static void shuffle(kr_problem *problem)
 
 kr_problem load_case(const char *name)
 {
-    size_t length = strcspn(name, ",");
-    const char *type = name[length] ? name + length + 1 : "auto";
-    kr_problem problem =
-        load_problem(text("%.*s", (int)length, name), text("%.*s", (int)strcspn(type, ","), type));
-    if (strstr(name + length, ",shuffled"))
+    const char *rest = strchrnul(name, ',');
+    const char *type = "auto";
+    for (kr_type known = KR_FLOAT; known <= KR_COMPLEX_DOUBLE; known++)
+        if (strstr(rest, text(",%s", kr_type_name(known))) == rest)
+            type = kr_type_name(known);
+    kr_problem problem = load_problem(text("%.*s", (int)(rest - name), name), type);
+    if (strstr(rest, ",shuffled"))
         shuffle(&problem);
     return problem;
+}
+
+char *solver_options_of(const char *name)
+{
+    const char *first = strchrnul(name, '=');
+    while (*first && first > name && *first != ',')
+        first--;
+    char *options = allocate((int64_t)strlen(first) + 1, 1);
+    for (size_t i = 0; first[i]; i++)
+        options[i] = (char)(first[i] == ',' ? ' ' : first[i]);
+    return options;
 }
 
 bool is_worth_squaring(const kr_problem *problem)

@@ -6,9 +6,12 @@
 
 enum { MANY_VECTORS = 4 };
 
-/* Loads a case such as "mesh:46", "mesh:46,float" or "mesh:46,float,shuffled". A shuffled one has
- * its rows and columns in a random order. */
+/* A case is a problem, which a type, "shuffled" and a solver's options may follow, in that order:
+ * "mesh:46,float,shuffled,method=cg,prec=ic". A shuffled one is numbered at random. */
 kr_problem load_case(const char *name);
+
+/* Its solver's options, for free. */
+char *solver_options_of(const char *name);
 
 /* Whether A A has few enough terms for a survey. */
 bool is_worth_squaring(const kr_problem *problem);

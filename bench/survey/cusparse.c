@@ -2,6 +2,8 @@
 #include "bench/peer_algebra.h"
 #include "bench/survey/case.h"
 
+#include <string.h>
+
 enum { BUS_BYTES = 1 << 27, MOST_ALGEBRA_ENTRIES = 2000000 };
 
 struct transfer {
@@ -108,6 +110,7 @@ int main(int argc, char **argv)
     gpu_start(argc, argv, "mesh:46");
     measure_machine();
     for (char **name = bench.problems; *name; name++)
-        measure(*name);
+        if (!strchr(*name, '='))
+            measure(*name);
     return gpu_finish();
 }

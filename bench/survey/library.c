@@ -8,8 +8,11 @@
 /* The passes over a vector in a step of CG: two in the preconditioner, eight in the updates. */
 enum { VECTOR_PASSES = 10 };
 
+enum { MOST_ROWS_TO_ADD = 1000000 };
+
 struct survey {
     const char *name;
+    char *options;
     kr_memory memory; /* of the caller's arrays */
     kr_problem problem;
     kr_array row_start, row, column, value, x, y;
@@ -25,6 +28,7 @@ struct survey {
 static kr_matrix **anew(kr_matrix **matrix)
 {
     kr_matrix_destroy(*matrix);
+    *matrix = NULL;
     return matrix;
 }
 
@@ -47,6 +51,29 @@ static void from_triplets(void *argument)
     struct survey *s = argument;
     must(kr_matrix_from_triplets(s->problem.columns, s->problem.rows, s->column, s->row, s->value,
                                  NULL, anew(&s->made)));
+}
+
+static kr_array part_of(kr_array array, int64_t first, int64_t rows, int64_t columns)
+{
+    const char *data = (const char *)array.data + (size_t)first * kr_type_size(array.type);
+    return kr_view_as(array.type, data, rows, columns, 1, rows);
+}
+
+/* Each row as an element of its own. */
+static void by_rows(void *argument)
+{
+    struct survey *s = argument;
+    const int64_t *start = s->row_start.data;
+    kr_assembly *assembly = NULL;
+    must(kr_assembly_create(s->problem.rows, s->problem.columns, s->value.type, NULL, &assembly));
+    for (int64_t i = 0; i + 1 < s->row_start.rows; i++) {
+        int64_t length = start[i + 1] - start[i];
+        kr_assembly_add_matrix(assembly, part_of(s->row, start[i], length > 0, 1),
+                               part_of(s->column, start[i], length, 1),
+                               part_of(s->value, start[i], length > 0, length));
+    }
+    must(kr_assembly_finish(assembly, anew(&s->made), (kr_array){0}));
+    kr_assembly_destroy(assembly);
 }
 
 static void copy_out(void *argument)
@@ -89,7 +116,7 @@ static void set_up(void *argument)
 {
     struct survey *s = argument;
     kr_solver_destroy(s->solver);
-    must(kr_solver_create(s->matrix, NULL, &s->solver));
+    must(kr_solver_create(s->matrix, s->options, &s->solver));
 }
 
 static void solve(void *argument)
@@ -192,10 +219,14 @@ static void prepare(struct survey *s)
 static void survey_assembly(struct survey *s)
 {
     time_it(s, "csr", from_csr);
-    s->stored_bytes = product_bytes(s->matrix) - 2 * s->vector_bytes;
     count(s, "csr", held_bytes(s->matrix), s->csr_bytes);
     time_it(s, "triplets", from_triplets);
     count(s, "triplets", held_bytes(s->made), s->value_bytes + 2 * bytes_of(s->row));
+    if (s->memory == KR_HOST &&
+        kr_layout_describe(s->problem.rows).global_size <= MOST_ROWS_TO_ADD) {
+        time_it(s, "by_rows", by_rows);
+        count(s, "by_rows", held_bytes(s->made), s->csr_bytes);
+    }
     time_it(s, "copy_out", copy_out);
     count(s, "copy_out", held_bytes(s->matrix), s->csr_bytes);
 }
@@ -219,7 +250,7 @@ static void survey_kernels(struct survey *s, bool squares)
     kr_matrix_destroy(s->made);
 }
 
-/* A step of CG reads the matrix twice, once for the preconditioner; BiCGStab's is two such. */
+/* A step reads the matrix, and once more for any preconditioner but Jacobi. BiCGStab's is two. */
 static void survey_solver(struct survey *s)
 {
     if (s->problem.coordinates.columns > 0)
@@ -229,8 +260,10 @@ static void survey_solver(struct survey *s)
     double steps = s->result.iterations * (strcmp(s->result.method, "bicgstab") == 0 ? 2 : 1);
     double held = solver_bytes(s->solver);
     count(s, "set_up", s->stored_bytes + held, 0);
-    count(s, "solve", steps * (2 * s->stored_bytes + (2 + VECTOR_PASSES) * s->vector_bytes),
+    double reads = strcmp(s->result.prec, "jacobi") == 0 ? 1 : 2;
+    count(s, "solve", steps * (reads * s->stored_bytes + (2 + VECTOR_PASSES) * s->vector_bytes),
           2 * s->vector_bytes);
+    say("%s solver %s+%s\n", s->name, s->result.method, s->result.prec);
     record(s->name, "iterations", s->result.iterations);
     record(s->name, "memory", held_bytes(s->matrix) + held);
     time_it(s, "refresh", refresh);
@@ -240,13 +273,18 @@ static void survey_solver(struct survey *s)
 
 static void survey(const char *name, kr_memory memory)
 {
-    struct survey s = {name, memory, load_case(name)};
+    struct survey s = {name, solver_options_of(name), memory, load_case(name)};
     bool squares = is_worth_squaring(&s.problem);
     record(name, "rows", (double)kr_layout_describe(s.problem.rows).global_size);
     prepare(&s);
-    survey_assembly(&s);
-    survey_kernels(&s, squares);
+    from_csr(&s);
+    s.stored_bytes = product_bytes(s.matrix) - 2 * s.vector_bytes;
+    if (!*s.options) {
+        survey_assembly(&s);
+        survey_kernels(&s, squares);
+    }
     survey_solver(&s);
+    free(s.options);
     kr_matrix_destroy(s.matrix);
     const kr_array arrays[] = {s.row_start, s.row, s.column, s.value, s.x, s.y};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)

@@ -77,23 +77,23 @@ program() {
 }
 
 all_cases() {
-    cases device cuda 1 "poisson5:32 mesh:10,complex_float" \
-        "mesh:46 mesh:46,double,shuffled elasticity:32,float helmholtz:46 powerlaw:46" \
-        "poisson5:1000 poisson5:3162 mesh:100 mesh:215 poisson7:215,double,shuffled powerlaw:215,float
-         convdiff7:215,complex_float"
+    local small="poisson5:32 mesh:10,complex_float"
+    local medium="mesh:46 mesh:46,shuffled elasticity:32,float helmholtz:46 powerlaw:46 mesh:46,prec=jacobi
+        mesh:46,shuffled,prec=ic convdiff7:46,method=gmres,prec=ilu"
+    cases device cuda 1 "$small" "$medium" "poisson5:1000 poisson5:3162 mesh:100 mesh:215 mesh:215,prec=ic
+        poisson7:215,shuffled powerlaw:215,float convdiff7:215,complex_float"
     cases host cuda 1 poisson5:32 "mesh:46 helmholtz:46,complex_float" poisson5:3162
     cases device cuda 2 "" mesh:46 poisson5:3162
     cases fortran cuda 1 "" mesh:46 poisson5:3162
-    cases host cpu 1 "poisson5:32 mesh:10,complex_float" \
-        "mesh:46 mesh:46,double,shuffled elasticity:32,float helmholtz:46 powerlaw:46" \
-        "poisson5:1000 poisson5:3162"
-    cases host cpu "$ranks" poisson5:32 "mesh:46,float" mesh:100
+    cases host cpu 1 "$small" "$medium" "poisson5:1000 poisson5:3162"
+    cases host cpu "$ranks" poisson5:32 "mesh:46,float convdiff7:46,prec=schwarz" mesh:100
     cases fortran cpu 1 poisson5:32 mesh:46 ""
 
     local run
     for run in $(chosen "auto/1/poisson5:32,file auto/$ranks/poisson5:32,file" \
-        "auto/1/mesh:46,file cpu/1/mesh:46,file cuda/1/mesh:46,file" \
-        "auto/1/poisson5:1000,file cpu/1/mesh:100 auto/1/mesh:100 auto/1/poisson5:3162"); do
+        "auto/1/mesh:46,file cuda/1/mesh:46,file" \
+        "auto/1/poisson5:1000,file cuda/1/poisson5:1000,file cpu/1/mesh:100 auto/1/mesh:100
+        auto/1/poisson5:3162"); do
         program "${run%%/*}" "$(cut -d/ -f2 <<<"$run")" "${run##*/}"
     done
 }

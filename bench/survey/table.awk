@@ -1,10 +1,10 @@
 # Makes the survey's table from records of the form INTERFACE BACKEND RANKS CASE QUANTITY VALUE.
 
 BEGIN {
-    operations = split("load csr triplets copy_out multiply multiply_many solve_lower add square " \
-                       "set_up solve refresh whole", operation)
-    split("Load|From CSR|From triplets|Copy out|A x|A X (4)|L \\ b|A + A|A A|Set-up|Solve|Refresh|" \
-          "Process", heading, "|")
+    operations = split("load csr triplets by_rows copy_out multiply multiply_many solve_lower " \
+                       "add square set_up solve refresh whole", operation)
+    split("Load|From CSR|From triplets|Row by row|Copy out|A x|A X (4)|L \\ b|A + A|A A|" \
+          "Set-up|Solve|Refresh|Process", heading, "|")
     interface["host"] = "C, host"; interface["device"] = "C, device"
     interface["fortran"] = "Fortran"; interface["program"] = "Program"
 }
@@ -64,12 +64,12 @@ function cell(key, name,    seconds, least, text) {
 function print_row(key,    part, line, i) {
     split(key, part, " ")
     gsub(/,/, ", ", part[4])
-    sub(/, double/, "", part[4])
     line = "| " interface[part[1]] " | " part[2] (part[2] == "auto" ? ": " figure[key, "chose"] : "") \
            (part[3] > 1 ? ", " part[3] " ranks" : "") " | " part[4] " | " figure[key, "rows"] + 0
     for (i = 1; i <= operations; i++)
         line = line " | " cell(key, operation[i])
-    print line " | " figure[key, "iterations"] + 0 " | " \
+    print line " | " figure[key, "iterations"] + 0 \
+          (figure[key, "solver"] ? " " figure[key, "solver"] : "") " | " \
           (figure[key, "memory"] ? digits(figure[key, "memory"] / 1e6) : "") " |"
 }
 

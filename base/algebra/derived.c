@@ -37,12 +37,12 @@ static int count_operands(enum operation operation)
     return operation == TRANSPOSE ? 1 : 2;
 }
 
-int64_t origin_bytes(const struct origin *origin)
+static int64_t origin_bytes(const struct origin *origin)
 {
-    return origin ? plan_bytes(origin->plan) : 0;
+    return plan_bytes(origin->plan);
 }
 
-void origin_destroy(struct origin *origin)
+static void origin_destroy(struct origin *origin)
 {
     if (!origin)
         return;
@@ -54,6 +54,8 @@ void origin_destroy(struct origin *origin)
     }
     free(origin);
 }
+
+static const struct origin_class origin_class = {origin_bytes, origin_destroy};
 
 /* ---- The two phases ---- */
 
@@ -129,10 +131,12 @@ static kr_matrix *derive(const struct formula *f, int format, int block_size)
                                          transposes ? first->rows : last->columns, first->device,
                                          first->type, result, format);
     local_rows_release(first->device, &result);
-    if (matrix)
+    if (matrix) {
         matrix->origin = origin;
-    else
+        matrix->origin_class = &origin_class;
+    } else {
         origin_destroy(origin);
+    }
     return matrix;
 }
 

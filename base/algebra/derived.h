@@ -4,12 +4,6 @@
 
 #include "base/dist/matrix.h"
 
-/* What such a matrix keeps in order to take new values. */
-struct origin;
-
-int64_t origin_bytes(const struct origin *origin);
-void origin_destroy(struct origin *origin);
-
 /* op(A), which is not KR_PLAIN, with format=auto. Collective; NULL on all ranks after a failure. */
 kr_matrix *matrix_transpose(kr_matrix *a, kr_operation op);
 

@@ -1,7 +1,6 @@
 /* The life of a matrix. */
 #include "base/dist/matrix.h"
 
-#include "base/algebra/derived.h"
 #include "base/dist/dirichlet.h"
 #include "base/dist/indices.h"
 #include "base/dist/merge.h"
@@ -141,7 +140,8 @@ void kr_matrix_destroy(kr_matrix *matrix)
     device_release(matrix->device, matrix->refill.values);
     device_release(matrix->device, matrix->refill.given);
     feed_release(matrix->device, &matrix->feed);
-    origin_destroy(matrix->origin);
+    if (matrix->origin)
+        matrix->origin_class->destroy(matrix->origin);
     halo_destroy(matrix->halo);
     device_release(matrix->device, matrix->boundary_vector);
     device_release(matrix->device, matrix->boundary_row);
@@ -158,7 +158,8 @@ static int64_t bytes_for_new_values(const kr_matrix *matrix)
     int64_t values =
         (matrix->refill.given ? feed->given : 0) + (matrix->refill.values ? feed->entries : 0);
     return feed_bytes(feed) + values * (int64_t)kr_type_size(matrix->type) +
-           dirichlet_bytes(matrix) + origin_bytes(matrix->origin);
+           dirichlet_bytes(matrix) +
+           (matrix->origin ? matrix->origin_class->bytes(matrix->origin) : 0);
 }
 
 kr_matrix_info kr_matrix_describe(const kr_matrix *matrix)

@@ -6,9 +6,18 @@
 #include "base/formats/block.h"
 #include "base/operator.h"
 
+/* What a sum, product or transpose keeps in order to take new values. base/algebra defines it. */
+struct origin;
+
+struct origin_class {
+    int64_t (*bytes)(const struct origin *origin);
+    void (*destroy)(struct origin *origin);
+};
+
 struct kr_matrix {
     int references;
-    struct origin *origin; /* of a sum, product or transpose */
+    struct origin *origin;
+    const struct origin_class *origin_class;
     kr_context *context;
     struct device *device;
     kr_type type;

@@ -75,6 +75,15 @@ static struct progress iterate_from_graph(struct krylov *krylov, struct progress
 
 /* ---- Everywhere else ---- */
 
+/* On several ranks an observer costs a reduction. */
+static bool is_observed(const kr_context *context, const struct observer *observer, int iteration)
+{
+    enum { STEPS_PER_SAMPLE = 8 };
+    if (!observer || failure_is_shared(context))
+        return false;
+    return !observer->may_miss_steps || context->ranks == 1 || iteration % STEPS_PER_SAMPLE == 0;
+}
+
 /* Every rank has the same sums, and so stops at the same step. A rank that has failed goes on to
  * the next sum, which tells the others. */
 static struct progress iterate_step_by_step(struct krylov *krylov, struct progress state,
@@ -84,7 +93,8 @@ static struct progress iterate_step_by_step(struct krylov *krylov, struct progre
     while (state.stop == RUNNING && !failure_is_shared(context)) {
         krylov->method->step(krylov);
         device_download(krylov->device, &state, krylov->progress, 1, sizeof state);
-        if (observer && !failure_is_shared(context) && observer->wants_stop(observer, &state))
+        if (is_observed(context, observer, state.iterations) &&
+            observer->wants_stop(observer, &state))
             state.stop = STOP_MONITOR;
     }
     return state;

@@ -106,7 +106,7 @@ void krylov_set_operators(struct krylov *krylov, struct linear_operator *A,
 /* Sees the state after each step. Collective. */
 struct observer {
     bool (*wants_stop)(struct observer *self, const struct progress *state);
-    bool may_miss_steps; /* it sees only the states that the host reads anyway */
+    bool may_miss_steps; /* so that it costs next to nothing */
 };
 
 /* Steps from the state `from` until the method stops, finishes, and returns the state then.

@@ -14,7 +14,7 @@ const struct option solver_options[] = {
     {"refresh", OPTION_CHOICE, FIELD(refresh_is_manual), "always", .choices = "always|manual",
      .help = "manual keeps the preconditioner after new values, until kr_solver_refresh"},
     {"monitor", OPTION_CHOICE, FIELD(monitor_is_sampled), "every", .choices = "every|sampled",
-     .help = "sampled lets a monitor miss iterations, so that a GPU need not wait for it"},
+     .help = "sampled lets a monitor miss iterations, so that ranks and GPUs need not wait"},
     {"dump", OPTION_TEXT, FIELD(dump), "none",
      .help = "write each system to files with this prefix, for krait solve to replay"},
     {"method", OPTION_CHOICE, FIELD(method), "auto", .name_of = method_name,

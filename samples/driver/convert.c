@@ -12,7 +12,7 @@ int run_convert(struct program *program)
         fail("--rhs-out: %s has no right-hand side", program->line.matrix);
     kr_matrix *matrix = NULL;
     require(program, create_matrix(program, "format=csr", &matrix));
-    defer_interrupt(true);
+    defer_interrupt(program);
     require(program, kr_matrix_write(matrix, program->line.flag[OUT]));
     kr_matrix_destroy(matrix);
     if (rhs_path)

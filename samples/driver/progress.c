@@ -1,7 +1,5 @@
 #include "progress.h"
 
-#include "program.h"
-
 #include <math.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -56,11 +54,14 @@ static void note_interrupt(int number)
     interrupted = 1;
 }
 
-void defer_interrupt(bool defer)
+void defer_interrupt(const struct program *program)
 {
     struct sigaction action = {.sa_flags = SA_RESTART | (int)SA_RESETHAND};
-    action.sa_handler = defer ? note_interrupt : SIG_DFL;
+    action.sa_handler = note_interrupt;
     sigaction(SIGINT, &action, NULL);
+    /* Open MPI's launcher passes Ctrl-C on as this. */
+    if (program->ranks > 1)
+        sigaction(SIGTERM, &action, NULL);
 }
 
 bool was_interrupted(void)

@@ -2,7 +2,7 @@
 #ifndef PROGRESS_H
 #define PROGRESS_H
 
-#include <stdbool.h>
+#include "program.h"
 
 /* One task. Nothing is shown of a short one, nor anywhere but on rank 0's terminal. */
 struct progress {
@@ -22,7 +22,7 @@ void progress_show(const struct progress *progress, double done, const char *for
 void progress_erase(void);
 
 /* From now on the first Ctrl-C is only noted. A second one ends the program. */
-void defer_interrupt(bool defer);
+void defer_interrupt(const struct program *program);
 bool was_interrupted(void);
 
 #endif

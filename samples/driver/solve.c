@@ -43,9 +43,7 @@ static void build_solver(struct solve *solve)
     const struct program *program = solve->program;
     char *given = joined(program->line.options[SOLVER], solve->guess.columns ? "guess=given" : "");
     char *options = joined(program->line.flag[PLOT] ? "" : "monitor=sampled", given);
-    solve->watched = is_worth_watching(program);
-    kr_system system = {solve->matrix, .monitor = solve->watched ? watch_iteration : NULL,
-                        .user = &solve->watch};
+    kr_system system = {solve->matrix, .monitor = watch_iteration, .user = &solve->watch};
     require(program, kr_solver_create_for(&system, options, &solve->solver));
     free(options);
     free(given);
@@ -73,7 +71,7 @@ static void iterate(struct solve *solve)
     if (solve->guess.columns)
         require(program, kr_array_copy(program->context, solve->guess, solve->x));
     watch_start(&solve->watch, program);
-    defer_interrupt(solve->watched);
+    defer_interrupt(program);
     synchronized_time(program);
     kr_status status = kr_solve(solve->solver, solve->b, solve->x, results);
     progress_erase();
@@ -99,7 +97,7 @@ static void write_files(const struct solve *solve)
 {
     const struct program *program = solve->program;
     kr_result result = solve->result;
-    defer_interrupt(true);
+    defer_interrupt(program);
     if (program->line.flag[OUT])
         require(program, kr_vector_write(program->problem.rows, program->line.flag[OUT], solve->x));
     char subtitle[256];

@@ -14,7 +14,6 @@ struct solve {
     kr_matrix *matrix;
     kr_matrix_info matrix_info;
     kr_solver *solver;
-    bool watched;
     struct watch watch;
     kr_result result; /* of all columns: the worst of each figure, and the total time */
     char *message;    /* why it did not converge */

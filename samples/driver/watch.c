@@ -3,12 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool is_worth_watching(const struct program *program)
-{
-    bool on_terminal = largest_over_ranks(progress_start().visible) > 0;
-    return program->ranks == 1 || on_terminal || program->line.flag[PLOT];
-}
-
 void watch_start(struct watch *watch, const struct program *program)
 {
     kr_type type = program->problem.value.type;

@@ -12,10 +12,6 @@ struct watch {
     double tolerance; /* only for the estimate of the time left */
 };
 
-/* A monitor costs several ranks a reduction in each iteration, so they have one only where it is
- * needed. The same on all ranks. */
-bool is_worth_watching(const struct program *program);
-
 void watch_start(struct watch *watch, const struct program *program);
 
 /* A kr_monitor. */

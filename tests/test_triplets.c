@@ -2,6 +2,7 @@
 #include "tests/entries.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { ROWS = 43, COLUMNS = 31, MOST = 3000 };
 
@@ -134,21 +135,66 @@ static void takes_part_of_an_entry_from_another_rank(void **state)
     reference_destroy(&t);
 }
 
-static void rebuilds_storage_when_symmetry_is_lost(void **state)
+enum { BAND_ROWS = 172 };
+
+/* A Hermitian band, edge by edge and all from the last rank, with `flaw` added to its last triplet,
+ * which is on the diagonal or below it. */
+static struct reference band(const struct fixture *f, struct list *own, kr_type type, uint64_t seed,
+                             double complex flaw, bool on_diagonal)
 {
-    const struct fixture *f = use(state);
+    struct reference a = reference_create(BAND_ROWS, BAND_ROWS);
+    own->count = 0;
+    for (int i = 0; i < BAND_ROWS; i++)
+        for (int j = i + 1; j < BAND_ROWS && j <= i + 9; j += 4) {
+            double complex value = random_value(type, &seed);
+            add(own, i, i, creal(value));
+            add(own, j, j, 1);
+            add(own, i, j, value);
+            add(own, j, i, conj(value));
+        }
+    own->value[own->count - (on_diagonal ? 3 : 1)] += flaw;
+    for (int k = 0; k < own->count; k++)
+        reference_set(a, own->row[k], own->column[k],
+                      reference_at(a, own->row[k], own->column[k]) + own->value[k]);
+    own->count *= is_last_rank(f);
+    return a;
+}
+
+static void check_refills(const struct fixture *f, kr_type type, const char *format,
+                          double complex flaw, bool on_diagonal)
+{
     static struct list list;
-    struct reference a = tridiagonal(f, &list, 100, -1);
-    kr_matrix *matrix = assemble(f, &list, 100, 100, KR_DOUBLE, numberings[0], "format=dia");
-    reference_destroy(&a);
-    set_values(f, matrix, &list);
-    assert_true(kr_matrix_describe(matrix).half_stored || !is_last_rank(f));
-    a = tridiagonal(f, &list, 100, -3);
-    set_values(f, matrix, &list);
-    assert_false(kr_matrix_describe(matrix).half_stored && is_last_rank(f));
-    assert_matrix_is(f, matrix, a);
+    struct reference a = band(f, &list, type, 1, 0, false);
+    kr_matrix *matrix = assemble(f, &list, BAND_ROWS, BAND_ROWS, type, numberings[0], format);
+    bool is_halved = strstr(format, "dia") && is_last_rank(f);
+    for (uint64_t seed = 2; seed <= 6; seed++) {
+        reference_destroy(&a);
+        a = band(f, &list, type, seed, seed == 5 ? flaw : 0, on_diagonal);
+        set_values(f, matrix, &list);
+        list.value[list.count / 2] = NAN;
+        kr_array refused = scalar_array(f, type, list.value, list.count);
+        assert_refused(f, kr_matrix_set_values(matrix, refused), KR_ERROR_ARGUMENT, "old values");
+        kr_array_destroy(f->context, &refused);
+        assert_matrix_is(f, matrix, a);
+        if (is_halved && seed <= 5)
+            assert_int_equal(kr_matrix_describe(matrix).half_stored, seed < 5);
+    }
     kr_matrix_destroy(matrix);
     reference_destroy(&a);
+}
+
+static void refills_each_format_and_follows_its_symmetry(void **state)
+{
+    static const char *const formats[] = {"format=dia", "format=hdia", "format=hll",
+                                          "format=ell", "format=bsr",  "format=csr"};
+    const struct fixture *f = use(state);
+    for (int i = 0; i < 6; i++)
+        for (int t = 0; t < 4; t++)
+            if (f->thorough || t == i % 4) {
+                set_case(text("%s, %s", formats[i], kr_type_name(scalar_types[t])));
+                check_refills(f, scalar_types[t], formats[i], 1, false);
+            }
+    check_refills(f, KR_COMPLEX_DOUBLE, "format=hdia", I, true);
 }
 
 static void keeps_its_values_when_new_ones_are_refused(void **state)
@@ -297,13 +343,14 @@ static void assembles_a_scrambled_arrow(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(sums_triplets_from_all_ranks),
-                                       ON_BOTH_BACKENDS(sums_own_triplets_first_and_in_order),
-                                       ON_BOTH_BACKENDS(takes_part_of_an_entry_from_another_rank),
-                                       ON_BOTH_BACKENDS(rebuilds_storage_when_symmetry_is_lost),
-                                       ON_BOTH_BACKENDS(keeps_its_values_when_new_ones_are_refused),
-                                       ON_BOTH_BACKENDS(refuses_bad_triplets_on_one_rank),
-                                       ON_BOTH_BACKENDS(sums_elements),
-                                       ON_BOTH_BACKENDS(assembles_a_scrambled_arrow)};
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_BACKENDS(sums_triplets_from_all_ranks),
+        ON_BOTH_BACKENDS(sums_own_triplets_first_and_in_order),
+        ON_BOTH_BACKENDS(takes_part_of_an_entry_from_another_rank),
+        ON_BOTH_BACKENDS(refills_each_format_and_follows_its_symmetry),
+        ON_BOTH_BACKENDS(keeps_its_values_when_new_ones_are_refused),
+        ON_BOTH_BACKENDS(refuses_bad_triplets_on_one_rank),
+        ON_BOTH_BACKENDS(sums_elements),
+        ON_BOTH_BACKENDS(assembles_a_scrambled_arrow)};
     return RUN_SUITE(tests, argc, argv);
 }

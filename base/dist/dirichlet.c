@@ -40,12 +40,12 @@ static scalar *part_of(const kr_matrix *matrix, const scalar *values, int part)
 
 /* ---- With each set of values ---- */
 
-void dirichlet_cut(const kr_matrix *matrix, struct dirichlet *dirichlet, scalar *values)
+void dirichlet_cut(const kr_matrix *matrix, struct dirichlet *dirichlet, struct drafts drafts)
 {
     for (int part = 0; dirichlet && part < PARTS; part++)
         run(apply_cut, matrix->device, matrix->type, over(dirichlet->cut[part].count),
-            dirichlet->cut[part], dirichlet->settings.unit, part_of(matrix, values, part),
-            dirichlet->taken[part]);
+            dirichlet->cut[part], dirichlet->settings.unit,
+            part == OWN_PART ? drafts.own : drafts.ghost, dirichlet->taken[part]);
 }
 
 void dirichlet_commit(kr_matrix *matrix)
@@ -179,7 +179,8 @@ static void replace_rows(kr_matrix *matrix, struct dirichlet *dirichlet, kr_arra
 {
     find_cuts(matrix, dirichlet, index);
     scalar *values = assembled_values(matrix);
-    dirichlet_cut(matrix, dirichlet, values);
+    dirichlet_cut(matrix, dirichlet,
+                  drafts_in(values, matrix->type, matrix->local->pattern->entries));
     if (all_well(matrix->context)) {
         dirichlet_destroy(matrix->device, matrix->dirichlet);
         matrix->dirichlet = dirichlet;

@@ -7,8 +7,8 @@
 
 extern const struct option dirichlet_options[];
 
-/* Imposes the rows on values in the order of the blocks. Nothing happens if `dirichlet` is NULL. */
-void dirichlet_cut(const kr_matrix *matrix, struct dirichlet *dirichlet, scalar *values);
+/* Imposes the rows on drafted values. Nothing happens if `dirichlet` is NULL. */
+void dirichlet_cut(const kr_matrix *matrix, struct dirichlet *dirichlet, struct drafts drafts);
 
 /* Says that the matrix has stored the values that were cut last. */
 void dirichlet_commit(kr_matrix *matrix);

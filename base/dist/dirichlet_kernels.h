@@ -2,6 +2,7 @@
 #ifndef KR_DIRICHLET_KERNELS_H
 #define KR_DIRICHLET_KERNELS_H
 
+#include "base/formats/draft.h"
 #include "base/formats/rows.h"
 
 /* In place of a column, for the entries of a fixed row. */
@@ -39,7 +40,8 @@ TYPED_KERNEL(list_cut);
 struct apply_cut {
     struct cut cut;
     bool unit;
-    scalar *value, *taken;
+    struct draft draft;
+    scalar *taken;
 };
 TYPED_KERNEL(apply_cut);
 
@@ -100,7 +102,7 @@ BODY scalar fixed_diagonal(scalar assembled, bool unit)
 
 BODY void apply_cut(const struct apply_cut *a, int64_t j)
 {
-    scalar *value = a->value + a->cut.entry[j];
+    scalar *value = drafted(&a->draft, a->cut.entry[j]);
     a->taken[j] = *value;
     *value = a->cut.column[j] == FIXED_DIAGONAL ? fixed_diagonal(*value, a->unit) : ZERO;
 }

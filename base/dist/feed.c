@@ -2,6 +2,7 @@
 
 #include "base/dist/feed_kernels.h"
 #include "base/dist/indices.h"
+#include "base/types.h"
 
 bool feed_is_direct(const struct feed *feed)
 {
@@ -13,8 +14,13 @@ static int64_t count_sent(const struct feed *feed)
     return feed->route ? neighbours_total(&feed->route->owners) : 0;
 }
 
+struct drafts drafts_in(scalar *values, kr_type type, int64_t own_entries)
+{
+    return (struct drafts){{values}, {offset_by(values, type, own_entries)}};
+}
+
 void feed_values(const struct feed *feed, struct device *device, kr_type type, const scalar *given,
-                 scalar *values, int64_t *first_bad)
+                 struct drafts drafts, int64_t *first_bad)
 {
     struct joined_values input = {given, feed->given, NULL};
     if (feed->route) {
@@ -23,9 +29,9 @@ void feed_values(const struct feed *feed, struct device *device, kr_type type, c
         halo_reverse_begin(feed->route);
         input.received = halo_receive(feed->route);
     }
-    if (values)
+    if (drafts.own.value)
         run(place_values, device, type, over_chunks(device, feed->entries), input, feed->map,
-            feed->ghost_entries, feed->entries, values, first_bad);
+            feed->ghost_entries, feed->entries, drafts.own, drafts.ghost, first_bad);
 }
 
 void feed_release(struct device *device, struct feed *feed)

@@ -5,6 +5,7 @@
 #include "base/dist/halo.h"
 #include "base/dist/index_kernels.h"
 #include "base/dist/merge_kernels.h"
+#include "base/formats/draft.h"
 
 struct feed {
     int64_t given;      /* how many values */
@@ -19,11 +20,18 @@ struct feed {
 /* Whether the values given on this rank are its entries as they stand. */
 bool feed_is_direct(const struct feed *feed);
 
-/* Sends values along the route, and fills `values`, unless that is NULL, with the entries of the
- * diagonal block and then of the ghost block. Notes the first of them that is not finite in the
- * slot `first_bad`, unless that is NULL. Collective, without a vote. */
+/* Where the values of a matrix's two blocks are written. */
+struct drafts {
+    struct draft own, ghost;
+};
+
+/* Those of one array, with the own block's entries first. */
+struct drafts drafts_in(scalar *values, kr_type type, int64_t own_entries);
+
+/* Sends values along the route, and fills the drafts if they have room. Notes the first entry that
+ * is not finite in the slot `first_bad`, unless that is NULL. Collective, without a vote. */
 void feed_values(const struct feed *feed, struct device *device, kr_type type, const scalar *given,
-                 scalar *values, int64_t *first_bad);
+                 struct drafts drafts, int64_t *first_bad);
 
 void feed_release(struct device *device, struct feed *feed);
 int64_t feed_bytes(const struct feed *feed);

@@ -61,16 +61,16 @@ static void create_blocks(kr_matrix *matrix, struct patterns parts, struct local
     scalar *placed =
         feed_is_direct(feed) ? NULL : device_allocate(device, feed->entries, kr_type_size(type));
     int64_t *slot = feed->map.group.data ? findings_create(device, 1) : NULL;
-    feed_values(feed, device, type, input.values, placed, slot);
+    int64_t own_entries = feed->entries - feed->ghost_entries.count;
+    feed_values(feed, device, type, input.values, drafts_in(placed, type, own_entries), slot);
     int64_t overflow = NOT_FOUND;
     if (slot)
         findings_collect(device, slot, 1, &overflow);
 
     const scalar *values = placed ? placed : input.values;
     matrix->local = block_create_sized(parts.own, type, values, format, input.block_size);
-    matrix->ghost = block_create(parts.ghost, type,
-                                 offset_by(values, type, feed->entries - feed->ghost_entries.count),
-                                 FORMAT_CSR);
+    matrix->ghost =
+        block_create(parts.ghost, type, offset_by(values, type, own_entries), FORMAT_CSR);
     device_release(device, placed);
     if (overflow != NOT_FOUND && !failed(matrix->context))
         set_error(matrix->context, KR_ERROR_ARGUMENT,
@@ -137,7 +137,6 @@ void kr_matrix_destroy(kr_matrix *matrix)
     device_release(matrix->device, matrix->modes);
     dirichlet_destroy(matrix->device, matrix->dirichlet);
     device_release(matrix->device, matrix->refill.found);
-    device_release(matrix->device, matrix->refill.values);
     device_release(matrix->device, matrix->refill.given);
     feed_release(matrix->device, &matrix->feed);
     if (matrix->origin)
@@ -155,8 +154,7 @@ void kr_matrix_destroy(kr_matrix *matrix)
 static int64_t bytes_for_new_values(const kr_matrix *matrix)
 {
     const struct feed *feed = &matrix->feed;
-    int64_t values =
-        (matrix->refill.given ? feed->given : 0) + (matrix->refill.values ? feed->entries : 0);
+    int64_t values = matrix->refill.given ? feed->given : 0;
     return feed_bytes(feed) + values * (int64_t)kr_type_size(matrix->type) +
            dirichlet_bytes(matrix) +
            (matrix->origin ? matrix->origin_class->bytes(matrix->origin) : 0);

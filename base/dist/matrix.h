@@ -28,8 +28,7 @@ struct kr_matrix {
 
     struct feed feed;
     struct {
-        scalar *given;  /* a copy of values that lie in other memory */
-        scalar *values; /* in the order of the blocks */
+        scalar *given; /* a copy of values that lie in other memory */
         int64_t *found;
     } refill; /* workspace for new values, each part kept from its first use */
     struct dirichlet *dirichlet;

@@ -27,25 +27,24 @@ static int64_t *clear_findings(kr_matrix *matrix)
     return matrix->refill.found;
 }
 
-/* The values in the order of the blocks, with the Dirichlet rows imposed. */
-static const scalar *arrange(kr_matrix *matrix, const scalar *given, int64_t *first_bad)
+/* Values that are the own block's entries as they stand are inspected and stored from where they
+ * lie. Any others are written to the drafts, with the Dirichlet rows imposed. */
+static void propose(kr_matrix *matrix, const scalar *given, bool as_given, int64_t *found)
 {
-    const struct feed *feed = &matrix->feed;
-    bool as_given = feed_is_direct(feed) && !matrix->dirichlet;
-    if (!as_given && !matrix->refill.values)
-        matrix->refill.values =
-            device_allocate(matrix->device, feed->entries, kr_type_size(matrix->type));
-    scalar *values = as_given ? NULL : matrix->refill.values;
-    feed_values(feed, matrix->device, matrix->type, given, values, first_bad);
-    dirichlet_cut(matrix, matrix->dirichlet, values);
-    return as_given ? given : values;
+    struct drafts drafts = {0};
+    if (!as_given)
+        drafts = (struct drafts){block_draft(matrix->local), block_draft(matrix->ghost)};
+    feed_values(&matrix->feed, matrix->device, matrix->type, given, drafts,
+                found + VALUE_NOT_FINITE);
+    dirichlet_cut(matrix, matrix->dirichlet, drafts);
+    if (as_given)
+        block_inspect_values(matrix->local, given, found);
+    else
+        block_inspect_draft(matrix->local, found);
 }
 
-static void finish_storing(kr_matrix *matrix, const scalar *values)
+static void raise_version(kr_matrix *matrix)
 {
-    if (matrix->ghost)
-        block_store_values(matrix->ghost,
-                           offset_by(values, matrix->type, matrix->local->pattern->entries), false);
     matrix->version++;
     dirichlet_commit(matrix);
 }
@@ -53,7 +52,21 @@ static void finish_storing(kr_matrix *matrix, const scalar *values)
 void matrix_store_values(kr_matrix *matrix, const scalar *values)
 {
     block_set_values(matrix->local, values);
-    finish_storing(matrix, values);
+    if (matrix->ghost)
+        block_set_values(matrix->ghost,
+                         offset_by(values, matrix->type, matrix->local->pattern->entries));
+    raise_version(matrix);
+}
+
+static void accept(kr_matrix *matrix, const scalar *given, bool as_given, bool symmetry_lost)
+{
+    if (as_given)
+        block_store_values(matrix->local, given, symmetry_lost);
+    else
+        block_accept_draft(matrix->local, symmetry_lost);
+    if (matrix->ghost && !as_given)
+        block_accept_draft(matrix->ghost, false);
+    raise_version(matrix);
 }
 
 /* Returns the number of the first row with a value that is not finite, or NOT_FOUND. In that case,
@@ -62,21 +75,17 @@ static int64_t take_values(kr_matrix *matrix, const scalar *given)
 {
     enum { FAILED = -1 };
     kr_context *context = matrix->context;
+    bool as_given = feed_is_direct(&matrix->feed) && !matrix->dirichlet;
     int64_t *slots = clear_findings(matrix);
-    const scalar *values = arrange(matrix, given, slots + VALUE_NOT_FINITE);
-    /* Values that have been moved have been checked on the way, but not for symmetry. */
-    if (values == given || matrix->local->half_stored)
-        block_inspect_values(matrix->local, values, slots);
+    propose(matrix, given, as_given, slots);
     int64_t found[VALUE_FINDINGS];
     device_download(matrix->device, found, slots, VALUE_FINDINGS, sizeof *found);
     int64_t row = failed(context) ? FAILED : NOT_FOUND;
     if (!failed(context) && found[VALUE_NOT_FINITE] != NOT_FOUND)
         row = layout_number(matrix->rows, matrix_row_of_entry(matrix, found[VALUE_NOT_FINITE]));
     reduce_integers(context, &row, 1, MPI_MIN);
-    if (row == NOT_FOUND) {
-        block_store_values(matrix->local, values, found[SYMMETRY_LOST] != NOT_FOUND);
-        finish_storing(matrix, values);
-    }
+    if (row == NOT_FOUND)
+        accept(matrix, given, as_given, found[SYMMETRY_LOST] != NOT_FOUND);
     return row == NOT_FOUND || !all_well(context) ? NOT_FOUND : row;
 }
 

@@ -7,6 +7,9 @@ library_sources += \
     base/formats/bsr_kernels.h \
     base/formats/csr.c \
     base/formats/csr_kernels.h \
+    base/formats/draft.c \
+    base/formats/draft.h \
+    base/formats/draft_kernels.h \
     base/formats/hdia.c \
     base/formats/hdia_kernels.h \
     base/formats/hll.c \

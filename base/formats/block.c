@@ -17,6 +17,12 @@ void *storage_allocate(struct block *block, int64_t count, size_t size)
     return device_allocate(block->device, count, size);
 }
 
+void allocate_slots(struct block *block, int64_t slots)
+{
+    block->slots = slots;
+    block->storage.value = storage_allocate(block, slots, kr_type_size(block->type));
+}
+
 bool accept_slots(const struct block *block, double slots, double slot_bytes)
 {
     char what[96];
@@ -42,9 +48,10 @@ static void clear_storage(struct block *block)
     if (!block->lent)
         device_release(block->device, block->storage.value);
     device_release(block->device, block->storage.place);
+    block_discard_draft(block);
     block->storage = (struct storage){.rows = block->pattern->rows.count,
                                       .columns = block->pattern->rows.columns};
-    block->storage_bytes = block->surplus_bytes = 0;
+    block->slots = block->storage_bytes = block->surplus_bytes = 0;
     block->half_stored = false;
     block->format = NULL;
 }
@@ -127,7 +134,8 @@ int64_t block_bytes(const struct block *block)
     int64_t rest_entries = block->rest ? block->rest->pattern->entries : 0;
     return (block->pattern->rows.start ? pattern_bytes(block->pattern) : 0) + block->storage_bytes +
            rest_entries * (int64_t)sizeof *block->rest_entry + block_bytes(block->rest) +
-           block_bytes(block->transposed[0]) + block_bytes(block->transposed[1]);
+           block_draft_bytes(block) + block_bytes(block->transposed[0]) +
+           block_bytes(block->transposed[1]);
 }
 
 int64_t block_product_bytes(const struct block *block)
@@ -165,6 +173,7 @@ static void replace_storage(struct block *block, const scalar *values)
         block->format = other.format;
         block->storage = other.storage;
         block->extra = other.extra;
+        block->slots = other.slots;
         block->storage_bytes = other.storage_bytes;
         block->half_stored = other.half_stored;
         block->symmetry = other.symmetry;

@@ -2,6 +2,7 @@
 #ifndef KR_BLOCK_H
 #define KR_BLOCK_H
 
+#include "base/formats/draft.h"
 #include "base/formats/pattern.h"
 #include "base/formats/plan.h"
 #include "base/formats/product.h"
@@ -19,7 +20,8 @@ struct block {
     const struct format *format;
     struct format_plan plan;
     struct storage storage;
-    void *extra; /* what the format keeps on the host */
+    void *extra;   /* what the format keeps on the host */
+    int64_t slots; /* the values in the storage, unless they are in the order of the pattern */
     int64_t storage_bytes;
     int64_t surplus_bytes; /* what a product reads beyond those; negative if it reads less */
     bool half_stored;
@@ -29,6 +31,7 @@ struct block {
 
     enum symmetry symmetry;
     int64_t *findings;           /* for block_set_values, if half stored */
+    struct draft draft;          /* kept from its first use */
     struct block *transposed[2]; /* plain and conjugated, made when first multiplied by */
     const scalar *held_values;
     int holders;
@@ -90,6 +93,14 @@ enum { VALUE_NOT_FINITE, SYMMETRY_LOST, VALUE_FINDINGS };
 void block_inspect_values(const struct block *block, const scalar *values, int64_t *found);
 void block_store_values(struct block *block, const scalar *values, bool symmetry_lost);
 
+/* The same for values that are written into the block's draft, which only the first use allocates.
+ * The inspection is for symmetry alone. A NULL block has an empty draft. */
+struct draft block_draft(struct block *block);
+void block_inspect_draft(const struct block *block, int64_t *found);
+void block_accept_draft(struct block *block, bool symmetry_lost);
+void block_discard_draft(struct block *block);
+int64_t block_draft_bytes(const struct block *block);
+
 /* Forgets all that was derived from the values. */
 void block_forget_values(struct block *block);
 
@@ -127,6 +138,9 @@ struct block *block_allocate(struct pattern *pattern, kr_type type);
 
 /* Room that counts as the block's storage. */
 void *storage_allocate(struct block *block, int64_t count, size_t size);
+
+/* Room for the storage's values, where they have an order of their own. */
+void allocate_slots(struct block *block, int64_t slots);
 
 /* Whether the plan allows this many slots. Refuses them if the device has no room. */
 bool accept_slots(const struct block *block, double slots, double slot_bytes);

@@ -37,7 +37,7 @@ static bool create(struct block *block, const scalar *values)
     storage->layout = IN_BLOCKS;
     storage->column.word = blocks->rows.column;
     storage->bsr = (struct bsr){blocks->rows.start, blocks->entries, size, 1, size};
-    storage->value = storage_allocate(block, slots, bytes);
+    allocate_slots(block, slots);
     if (slots > block->pattern->entries)
         device_set_bytes(block->device, storage->value, 0, slots, bytes);
     block->storage_bytes += pattern_bytes(blocks);

@@ -26,9 +26,8 @@ static bool accept(struct block *block, const scalar *values, double slots)
 
 static void allocate_values(struct block *block, int64_t slots)
 {
-    size_t size = kr_type_size(block->type);
-    block->storage.value = storage_allocate(block, slots, size);
-    device_set_bytes(block->device, block->storage.value, 0, slots, size);
+    allocate_slots(block, slots);
+    device_set_bytes(block->device, block->storage.value, 0, slots, kr_type_size(block->type));
 }
 
 /* ---- DIA ---- */

@@ -26,7 +26,7 @@ static bool fill_columns(struct block *block, int64_t slots)
     if (!accept_slots(block, (double)slots, (double)(size + sizeof(int32_t))))
         return false;
     storage->column.word = storage_allocate(block, slots, sizeof(int32_t));
-    storage->value = storage_allocate(block, slots, size);
+    allocate_slots(block, slots);
     run_index(hll_write_columns, block->device, over_whole_slices(block), block->pattern->rows,
               *storage);
     return true;

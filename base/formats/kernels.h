@@ -2,6 +2,7 @@
 #include "base/formats/block_kernels.h"
 #include "base/formats/bsr_kernels.h"
 #include "base/formats/csr_kernels.h"
+#include "base/formats/draft_kernels.h"
 #include "base/formats/hdia_kernels.h"
 #include "base/formats/hll_kernels.h"
 #include "base/formats/loan_kernels.h"

@@ -46,6 +46,7 @@ library_sources += \
     krylov/report.h \
     krylov/request.c \
     krylov/request.h \
+    krylov/residual_kernels.h \
     krylov/richardson.c \
     krylov/richardson_kernels.h \
     krylov/scaling.c \

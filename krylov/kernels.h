@@ -10,5 +10,6 @@
 #include "krylov/nullspace_kernels.h"
 #include "krylov/pipecg_kernels.h"
 #include "krylov/policy_kernels.h"
+#include "krylov/residual_kernels.h"
 #include "krylov/richardson_kernels.h"
 #include "krylov/scaling_kernels.h"

@@ -1,8 +1,10 @@
 #include "krylov/system.h"
 
 #include "base/algebra/derived.h"
+#include "base/algebra/local_rows.h"
 #include "base/types.h"
 #include "krylov/policy_kernels.h"
+#include "krylov/residual_kernels.h"
 #include "krylov/scaling_kernels.h"
 
 #include <math.h>
@@ -141,4 +143,20 @@ void system_residual(const struct system *system, const scalar *b, const scalar 
     }
     callback_call(&system->called, false, x, r);
     run(add_correction, scaling->device, scaling->type, over(scaling->rows), b, r, -1, .z = r);
+}
+
+void system_accurate_residual(const struct system *system, const scalar *b, const scalar *x,
+                              scalar *r)
+{
+    kr_matrix *matrix = system->matrix;
+    int64_t own = matrix->rows->local_size;
+    if (matrix->halo) {
+        halo_begin(matrix->halo, x);
+        halo_end(matrix->halo);
+    }
+    struct local_rows held = matrix_hold_rows(matrix);
+    if (!failed(matrix->context))
+        run(accurate_residual, matrix->device, matrix->type, over(own), held.pattern->rows,
+            held.values, b, x, matrix->halo ? matrix->halo->ghosts : NULL, own, r);
+    matrix_drop_rows(matrix, &held);
 }

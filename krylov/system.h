@@ -35,6 +35,11 @@ bool system_annihilates_constants(const struct system *system, scalar *room, sca
 /* r = b - A x, with no scale or projection. */
 void system_residual(const struct system *system, const scalar *b, const scalar *x, scalar *r);
 
+/* The same with no rounding error but the result's, at the cost of several products. It needs a
+ * stored matrix. */
+void system_accurate_residual(const struct system *system, const scalar *b, const scalar *x,
+                              scalar *r);
+
 void system_destroy(struct system *system);
 
 /* Room for `count` vectors, pitch_for(rows) apart. */

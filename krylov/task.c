@@ -1,5 +1,6 @@
 #include "krylov/task.h"
 
+#include "base/types.h"
 #include "base/vector_kernels.h"
 
 #include <inttypes.h>
@@ -84,11 +85,10 @@ struct norms task_relative_norms(const struct task *task, const scalar *x, doubl
 
 /* Where A's left null space is not the declared one, A x has a part in the declared one. Taking it
  * out of the residual too gives the exact solution of any consistent system. */
-struct quality task_judge(const struct task *task, scalar *r)
+static struct quality judge_residual(const struct task *task, scalar *r)
 {
     const struct system *system = task->system;
     struct quality quality = {0};
-    system_residual(system, task->b, task->x, r);
     if (system->nullspace) {
         struct number removed[MOST_NULL_VECTORS];
         memcpy(removed, task->b_removed, sizeof removed);
@@ -103,6 +103,21 @@ struct quality task_judge(const struct task *task, scalar *r)
     if (!isfinite(quality.x_size))
         quality.residual.plain = INFINITY;
     return quality;
+}
+
+/* A residual that is below the rounding errors of its terms may have passed by chance: for a huge
+ * null vector, it can come out as exactly zero. */
+struct quality task_judge(const struct task *task, scalar *r)
+{
+    const struct system *system = task->system;
+    system_residual(system, task->b, task->x, r);
+    struct quality quality = judge_residual(task, r);
+    double rounding = type_epsilon(system->scaling.type) * quality.x_size;
+    if (!system->matrix || task_miss(task, quality) > 1 ||
+        rounding <= task_goal(task, quality).weighted)
+        return quality;
+    system_accurate_residual(system, task->b, task->x, r);
+    return judge_residual(task, r);
 }
 
 /* ---- The test ---- */

@@ -104,7 +104,7 @@ static void check_converged(struct reference a, struct reference b, struct refer
             rounding = hypot(rounding, epsilon * terms / weight);
             size = hypot(size, cabs(reference_at(b, i, 0)) / weight);
         }
-        assert_at_most(residual, rtol * size + fmin(2 * rounding, 100 * rtol * size));
+        assert_at_most(residual, rtol * size + fmin(2 * rounding, 4 * rtol * size));
     }
 }
 

@@ -247,6 +247,44 @@ static void takes_no_null_vector_for_a_solution(void **state)
     destroy_all(&a, &b);
 }
 
+/* Small singular systems, where x reaches 1e16 and b - A x is often rounded to zero. The last row
+ * is a multiple of the sum of the others, and b is outside the range. */
+static void is_not_fooled_by_a_residual_that_rounds_to_zero(void **state)
+{
+    static const char *const options[] = {"", "method=bicgstab prec=ilu", "method=gmres prec=ilut"};
+    const struct fixture *f = use(state);
+    uint64_t seed = 1;
+    for (int i = 0; i < (f->thorough ? 400 : 8); i++) {
+        int last = 1 + i % 2;
+        struct reference a = reference_create(last + 1, last + 1);
+        struct reference b = constant_vector(a.rows, 1);
+        for (int k = 0; k < last * a.rows; k++) {
+            int j = k % a.rows;
+            double value = 2 * floor(2 * creal(random_value(KR_DOUBLE, &seed))) + 1 + (k == 0);
+            reference_set(a, k / a.rows, j, value);
+            reference_set(a, last, j, reference_at(a, last, j) + 3 * value);
+        }
+        set_case(text("system %d", i));
+        struct outcome outcome =
+            solve_once(f, a, scalar_types[i / 2 % 4], b, NULL, text("maxit=60 %s", options[i % 3]));
+        assert_at_most(outcome.status <= KR_OK, 0);
+        destroy_all(&a, &b, &outcome.x);
+    }
+}
+
+/* Rounding errors of 0.1% are possible here, but x is exact. */
+static void accepts_an_exact_solution_however_large(void **state)
+{
+    const struct fixture *f = use(state);
+    const double x[] = {1 - 0x1p42, 0x1p42};
+    struct reference a = reference_from(2, 2, (double[]){1, 1, 1, 1 + 0x1p-42});
+    struct reference b = vector_of(2, (double[]){1, 2});
+    struct reference guess = vector_of(2, x);
+    assert_int_equal(expect_solution(solve_once(f, a, KR_DOUBLE, b, &guess, ""), x, 0).iterations,
+                     0);
+    destroy_all(&a, &b, &guess);
+}
+
 /* A Neumann chain whose null vector is the powers of `sign`, and a b with a small part along it. */
 static void solve_inconsistent(const struct fixture *f, int sign, double part, const char *options)
 {
@@ -426,6 +464,8 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(returns_the_guess_if_all_else_is_worse),
         ON_BOTH_BACKENDS(stops_on_the_backward_error_or_the_first_residual),
         ON_BOTH_BACKENDS(takes_no_null_vector_for_a_solution),
+        ON_BOTH_BACKENDS(is_not_fooled_by_a_residual_that_rounds_to_zero),
+        ON_BOTH_BACKENDS(accepts_an_exact_solution_however_large),
         ON_BOTH_BACKENDS(passes_no_slightly_inconsistent_system),
         ON_BOTH_BACKENDS(solves_a_small_rotated_system_on_any_ranks),
         ON_BOTH_BACKENDS(names_an_element_that_is_not_finite),

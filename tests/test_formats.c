@@ -336,6 +336,7 @@ static kr_problem to_blocks(const struct fixture *f, const kr_problem *p, int si
     kr_problem b = {.row_start = host_array(f, KR_INT64, rows / size + 1, 1),
                     .column = host_array(f, KR_INT64, start[rows] / area, 1),
                     .value = host_array(f, p->value.type, start[rows], 1)};
+    assert_ok(f, kr_layout_contiguous(f->context, rows / size, &b.rows));
     for (int row = 0; row <= rows; row += size)
         ((int64_t *)b.row_start.data)[row / size] = start[row] / area + 1;
     for (int row = 0; row < rows; row++)

@@ -247,28 +247,32 @@ static void takes_no_null_vector_for_a_solution(void **state)
     destroy_all(&a, &b);
 }
 
-/* Small singular systems, where x reaches 1e16 and b - A x is often rounded to zero. The last row
- * is a multiple of the sum of the others, and b is outside the range. */
+static double small_integer(uint64_t *seed)
+{
+    return round(4.4 * creal(random_value(KR_DOUBLE, seed)));
+}
+
+/* The second row is a multiple of the first, and b is outside the range. x reaches 1e16, and then
+ * b - A x is now and then rounded to zero. */
 static void is_not_fooled_by_a_residual_that_rounds_to_zero(void **state)
 {
     static const char *const options[] = {"", "method=bicgstab prec=ilu", "method=gmres prec=ilut"};
     const struct fixture *f = use(state);
     uint64_t seed = 1;
-    for (int i = 0; i < (f->thorough ? 400 : 8); i++) {
-        int last = 1 + i % 2;
-        struct reference a = reference_create(last + 1, last + 1);
-        struct reference b = constant_vector(a.rows, 1);
-        for (int k = 0; k < last * a.rows; k++) {
-            int j = k % a.rows;
-            double value = 2 * floor(2 * creal(random_value(KR_DOUBLE, &seed))) + 1 + (k == 0);
-            reference_set(a, k / a.rows, j, value);
-            reference_set(a, last, j, reference_at(a, last, j) + 3 * value);
-        }
+    for (int i = 0; i < (f->thorough ? 600 : 8); i++) {
+        double row[] = {small_integer(&seed), small_integer(&seed), small_integer(&seed)};
+        double multiple = small_integer(&seed);
+        struct reference a =
+            reference_from(2, 2, (double[]){row[0], row[1], multiple * row[0], multiple * row[1]});
+        struct reference b = vector_of(2, (double[]){row[2], multiple * row[2] + 1 + i % 2});
         set_case(text("system %d", i));
-        struct outcome outcome =
-            solve_once(f, a, scalar_types[i / 2 % 4], b, NULL, text("maxit=60 %s", options[i % 3]));
-        assert_at_most(outcome.status <= KR_OK, 0);
-        destroy_all(&a, &b, &outcome.x);
+        if (row[0] != 0 && row[1] != 0 && multiple != 0) {
+            struct outcome outcome = solve_once(f, a, scalar_types[i / 6 % 4], b, NULL,
+                                                text("maxit=60 %s", options[i % 3]));
+            assert_at_most(outcome.status <= KR_OK, 0);
+            reference_destroy(&outcome.x);
+        }
+        destroy_all(&a, &b);
     }
 }
 

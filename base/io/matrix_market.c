@@ -136,10 +136,12 @@ static void infer_header(struct market_reader *self, const char *line)
     bool wants_vectors = reader->request.vector_rows != AUTOMATIC;
     int words = count_words(line);
     self->values = 1;
-    if (memchr(line, '\0', (size_t)(end_of_line(line) - line)))
+    if (memchr(line, '\0', (size_t)(end_of_line(line) - line))) {
         input_error(&reader->input, reader->input.line + 1,
                     "this is not plain or gzipped text. Unpack an archive (tar, zip, xz, bzip2), "
                     "and save UTF-16 as UTF-8");
+        return;
+    }
     if (wants_vectors && words == 1) {
         *header = (struct file_header){reader->request.vector_rows, 1, .is_dense = true};
         return;

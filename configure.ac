@@ -26,13 +26,14 @@ AC_CHECK_HEADER([metis.h],
                 [AC_CHECK_LIB([metis], [METIS_PartGraphKway], [AC_SUBST([METIS_LIBS], [-lmetis])], [], [-lm])])
 AS_IF([test -z "$METIS_LIBS"],
       [AC_MSG_ERROR([install METIS (libmetis-dev), or name its folders in CPPFLAGS and LDFLAGS])])
+KR_BLAS
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 KR_COMPILER
 KR_CUDA
 
 dnl What the library needs beside MPI.
-AC_SUBST([KRAIT_LIBS], ["$OPENMP_CFLAGS $METIS_LIBS $ZLIB_LIBS $CUDA_LIBS -lm"])
+AC_SUBST([KRAIT_LIBS], ["$OPENMP_CFLAGS $BLAS_LIBS $METIS_LIBS $ZLIB_LIBS $CUDA_LIBS -lm"])
 
 AC_CONFIG_FILES([Makefile packaging/krait.pc packaging/krait-fortran.pc
                  packaging/KraitConfig.cmake packaging/KraitConfigVersion.cmake])
@@ -45,6 +46,7 @@ AC_MSG_NOTICE([
   compiler    $CC $CFLAGS
   SIMD        $simd_summary
   MPI         $MPI_LIBS
+  BLAS        $BLAS_LIBS
   CUDA        $cuda_summary
   Fortran     $fortran_summary
   tests       $have_cmocka (they need cmocka)

@@ -13,6 +13,8 @@ library_sources += \
     base/host.h \
     base/kernel.h \
     base/kernels.h \
+    base/metis.c \
+    base/metis.h \
     base/operator.c \
     base/operator.h \
     base/options.c \

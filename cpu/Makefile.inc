@@ -1,7 +1,9 @@
 library_sources += \
+    cpu/blas.c cpu/blas.h \
     cpu/colour_rows.h \
     cpu/device.c cpu/device.h \
     cpu/dialect.h \
+    cpu/factor_strips.h \
     cpu/find_levels.h \
     cpu/find_product.h \
     cpu/memory.c \
@@ -12,7 +14,9 @@ library_sources += \
     cpu/run.c \
     cpu/scan_sort.c \
     cpu/solve_slices.h \
-    cpu/transpose_rows.h
+    cpu/solve_strips.h \
+    cpu/transpose_rows.h \
+    cpu/update_panels.h
 EXTRA_DIST += cpu/instantiate.c
 
 cpu_kernel_objects = $(call kernel_objects,cpu)

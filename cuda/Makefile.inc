@@ -2,9 +2,12 @@ EXTRA_DIST += cuda/instantiate.cu cuda/scan_sort.cu
 
 if HAVE_CUDA
 library_sources += \
+    cuda/blas.c \
+    cuda/block_shape.cuh \
     cuda/colour_rows.cuh \
     cuda/device.c cuda/device.h \
     cuda/dialect.cuh \
+    cuda/factor_strips.cuh \
     cuda/find_levels.cuh \
     cuda/find_product.cuh \
     cuda/multiply_rows.cuh \
@@ -16,8 +19,11 @@ library_sources += \
     cuda/shapes.cuh \
     cuda/slice_solver.cuh \
     cuda/solve_slices.cuh \
+    cuda/solve_strips.cuh \
+    cuda/tile_product.cuh \
     cuda/transfer.c \
-    cuda/transpose_rows.cuh
+    cuda/transpose_rows.cuh \
+    cuda/update_panels.cuh
 library_objects += $(cuda_kernel_objects) cuda/scan_sort.lo
 endif
 

@@ -200,6 +200,7 @@ static void close_device(struct device *device)
     device_release(device, cuda->counters);
     staging_release(device, device->mailbox);
     cudaStreamSynchronize(cuda->stream);
+    cuda_close_blas(device);
     for (int i = 0; i < TRANSFER_BUFFERS; i++) {
         staging_release(device, cuda->transfer[i].memory);
         if (cuda->transfer[i].idle)

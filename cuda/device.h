@@ -39,6 +39,7 @@ struct cuda_device {
     bool went_backward;    /* the direction of the last large kernel */
     struct number *partial_sums; /* of each block */
     struct cuda_counters *counters;
+    struct cuda_blas *blas; /* loaded when it is first needed */
     struct {
         char *memory; /* pinned */
         cudaEvent_t idle;
@@ -55,6 +56,12 @@ bool check_cuda(struct device *device, cudaError_t code);
 
 /* The GPU that the application has made current on this thread, or NO_GPU. */
 int cuda_current_gpu(void);
+
+/* C = alpha op(A) op(B) + beta C by cuBLAS. The coefficients are on the host. */
+void cuda_gemm(struct device *device, kr_type type, kr_operation op_a, kr_operation op_b, int rows,
+               int columns, int depth, const void *alpha, const void *a, int a_pitch, const void *b,
+               int b_pitch, const void *beta, void *c, int c_pitch);
+void cuda_close_blas(struct device *device);
 
 void cuda_upload(struct device *device, void *to, const void *from, size_t bytes);
 void cuda_download(struct device *device, void *to, const void *from, size_t bytes);

@@ -1,37 +1,48 @@
 #include "krylov/policy.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Which systems a rung of the ladder is for. */
-enum { DEFINITE = 1, DOMINANT = 2, LARGE = 4, SMALL = 8, ONE_RANK = 16, SEVERAL_RANKS = 32 };
+enum {
+    DEFINITE = 1,
+    DOMINANT = 2,
+    DIAGONAL = 4, /* large, and with little to gain from more than its diagonal */
+    MESH = 8,     /* large, and with no hubs */
+    LARGE = 16,
+    ONE_RANK = 32,
+    SEVERAL_RANKS = 64
+};
 
 /* From here on, multigrid repays its set-up. */
 enum { LARGE_ROWS = 20000 };
 
-/* Across ranks the later rungs overlap, since a stronger factorization is of no use without the
- * couplings between the blocks. A small system's last overlap takes in all of it, so that pivots
- * can be found in any rank's columns. */
+/* Each rung costs more than the last, up to the direct solver. On a small system that costs a few
+ * hundred iterations, so little else is tried. The rungs after it are for factors that do not fit.
+ * Across ranks the stronger incomplete factorizations overlap, since they are of no use without the
+ * couplings between the blocks. */
 static const struct rung {
     unsigned needs;
-    int patience;
+    int patience; /* for a small system */
     const struct method *method;
     const struct preconditioner *prec;
     const char *prec_preset, *method_preset;
 } ladder[] = {
-    {DEFINITE | LARGE, 150, &cg_method, &amg_preconditioner},
-    {DEFINITE, 1500, &cg_method, &ic_preconditioner},
-    {DEFINITE | SMALL, 150, &cg_method, &amg_preconditioner},
-    {DOMINANT | LARGE, 50, &bicgstab_method, &amg_preconditioner},
-    {0, 500, &bicgstab_method, &ilu_preconditioner},
-    {ONE_RANK, 500, &bicgstab_method, &ilu_preconditioner, "fill=1"},
-    {ONE_RANK, 300, &bicgstab_method, &ilut_preconditioner},
-    {ONE_RANK, 300, &gmres_method, &ilut_preconditioner, "drop=1e-7 keep=200", "restart=100"},
-    {SEVERAL_RANKS, 500, &bicgstab_method, &schwarz_preconditioner, "local=ilu; fill=1"},
-    {SEVERAL_RANKS, 300, &bicgstab_method, &schwarz_preconditioner, "overlap=2 local=ilut"},
-    {SEVERAL_RANKS, 300, &gmres_method, &schwarz_preconditioner,
+    {DEFINITE | DIAGONAL, 15, &cg_method, &jacobi_preconditioner},
+    {DEFINITE | MESH, 30, &cg_method, &amg_preconditioner},
+    {DEFINITE, 40, &cg_method, &ic_preconditioner},
+    {DOMINANT | DIAGONAL, 15, &bicgstab_method, &jacobi_preconditioner},
+    {DOMINANT | MESH, 15, &bicgstab_method, &amg_preconditioner},
+    {0, 30, &bicgstab_method, &ilu_preconditioner},
+    {LARGE | ONE_RANK, 30, &bicgstab_method, &ilu_preconditioner, "fill=1"},
+    {LARGE | SEVERAL_RANKS, 30, &bicgstab_method, &schwarz_preconditioner, "local=ilu; fill=1"},
+    {0, 30, &fgmres_method, &lu_preconditioner},
+    {LARGE | ONE_RANK, 100, &bicgstab_method, &ilut_preconditioner},
+    {LARGE | ONE_RANK, 100, &gmres_method, &ilut_preconditioner, "drop=1e-7 keep=200",
+     "restart=100"},
+    {LARGE | SEVERAL_RANKS, 100, &bicgstab_method, &schwarz_preconditioner, "overlap=2 local=ilut"},
+    {LARGE | SEVERAL_RANKS, 100, &gmres_method, &schwarz_preconditioner,
      "overlap=2 local=ilut; drop=1e-7 keep=200", "restart=100"},
-    {SEVERAL_RANKS | SMALL, 300, &gmres_method, &schwarz_preconditioner,
-     "overlap=100 local=ilut; drop=1e-7 keep=200", "restart=100"},
     {0, 300, &gmres_method, &no_preconditioner, NULL, "restart=100"},
 };
 
@@ -44,11 +55,19 @@ bool same_preconditioner(const struct attempt *first, const struct attempt *seco
            strcmp(presets[0] ? presets[0] : "", presets[1] ? presets[1] : "") == 0;
 }
 
+/* Iterations grow with a mesh's width, and the cost of the next rungs faster still. */
+static int patience_for(const struct request *request, const struct rung *rung)
+{
+    double size = (double)request->system.rows->global_size / LARGE_ROWS;
+    return (int)(rung->patience * sqrt(fmin(fmax(size, 1), 1e4)));
+}
+
 static struct attempt attempt_for(const struct request *request, const struct rung *rung)
 {
     const struct solver_settings *settings = &request->settings;
     bool can_build = request->system.prec_matrix && !request->system.precondition;
-    struct attempt attempt = {rung->method, rung->method_preset, settings->prec, rung->patience};
+    struct attempt attempt = {rung->method, rung->method_preset, settings->prec,
+                              patience_for(request, rung)};
     if (settings->method != AUTOMATIC) {
         attempt.method = method_at(settings->method);
         attempt.method_preset = NULL;
@@ -75,11 +94,24 @@ static void add_attempt(struct plan *plan, struct attempt attempt)
 static unsigned kind_of_system(const struct request *request, struct traits traits,
                                bool needs_hermitian)
 {
-    unsigned kind = (request->system.rows->global_size >= LARGE_ROWS ? LARGE : SMALL) |
+    unsigned kind = (request->system.rows->global_size >= LARGE_ROWS ? LARGE : 0) |
                     (request->context->ranks == 1 ? ONE_RANK : SEVERAL_RANKS);
+    if (kind & LARGE)
+        kind |= (traits.has_hubs ? 0 : MESH) | (traits.heavy || traits.has_hubs ? DIAGONAL : 0);
     if (needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign))
         return kind | DEFINITE;
     return traits.one_sign && traits.dominant ? kind | DOMINANT : kind;
+}
+
+/* A direct solver that the user has chosen needs no other rung's method. */
+static bool suits_choices(const struct rung *rung, const struct solver_settings *settings,
+                          bool needs_hermitian)
+{
+    bool is_direct = rung->prec == &lu_preconditioner;
+    if (preconditioner_at(settings->prec.index) == &lu_preconditioner)
+        return is_direct;
+    return !needs_hermitian || (rung->needs & DEFINITE) || is_direct ||
+           rung->prec == &no_preconditioner;
 }
 
 struct plan make_plan(const struct request *request, struct traits traits)
@@ -90,11 +122,9 @@ struct plan make_plan(const struct request *request, struct traits traits)
     bool needs_hermitian = method != AUTOMATIC && method_at(method)->needs_hermitian;
     unsigned kind = kind_of_system(request, traits, needs_hermitian);
     struct plan plan = {0};
-    for (const struct rung *rung = ladder; rung < ladder + sizeof ladder / sizeof *ladder; rung++) {
-        bool is_hermitian = (rung->needs & DEFINITE) || rung->prec == &no_preconditioner;
-        if ((rung->needs & ~kind) == 0 && (is_hermitian || !needs_hermitian))
+    for (const struct rung *rung = ladder; rung < ladder + sizeof ladder / sizeof *ladder; rung++)
+        if ((rung->needs & ~kind) == 0 && suits_choices(rung, &request->settings, needs_hermitian))
             add_attempt(&plan, attempt_for(request, rung));
-    }
     bool misapplied = needs_hermitian && !traits.hermitian;
     plan.count = misapplied ? 1 : plan.count;
     plan.attempt[plan.count - 1].patience = misapplied ? PATIENCE_IF_NOT_HERMITIAN : 0;

@@ -14,14 +14,23 @@ struct fill_probe {
 };
 TYPED_KERNEL(fill_probe);
 
-enum { SAMPLED_ROWS, POSITIVE_ROWS, NEGATIVE_ROWS, DOMINANT_ROWS, SURVEY_COUNTS };
+enum {
+    SAMPLED_ROWS,
+    POSITIVE_ROWS,
+    NEGATIVE_ROWS,
+    DOMINANT_ROWS,
+    HEAVY_ROWS,
+    HUB_ENTRIES,
+    SURVEY_COUNTS
+};
 
-/* Counts rows by the sign of their diagonal entry, and by whether it nearly outweighs the rest.
- * Each item takes one row out of `stride`. */
+/* Counts rows by the sign of their diagonal entry, and by whether it nearly or clearly outweighs
+ * the rest; and the entries that lead to a row longer than `hub`. Each item takes one row out of
+ * `stride`. */
 struct survey_rows {
     struct rows rows;
     const scalar *value;
-    int64_t stride;
+    int64_t stride, hub;
 };
 TYPED_KERNEL(survey_rows);
 
@@ -43,12 +52,14 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
         scalar diagonal = ZERO;
         double rest = 0;
         for (int64_t k = a->rows.start[row]; k < a->rows.start[row + 1]; k++) {
+            count[HUB_ENTRIES] += row_length(a->rows, a->rows.column[k]) > a->hub;
             if (a->rows.column[k] == row)
                 diagonal = a->value[k];
             else
                 rest += magnitude(a->value[k]);
         }
         count[DOMINANT_ROWS] += rest <= 1.5 * magnitude(diagonal);
+        count[HEAVY_ROWS] += rest < 0.9 * magnitude(diagonal);
         count[SAMPLED_ROWS]++;
         count[POSITIVE_ROWS] += real_part(diagonal) > 0;
         count[NEGATIVE_ROWS] += real_part(diagonal) < 0;

@@ -38,17 +38,21 @@ static bool is_nearly_hermitian(const struct system *system, struct linear_opera
 /* Of a large matrix, a sample tells enough. */
 static void survey(const struct system *system, struct traits *traits)
 {
-    enum { ENOUGH_ROWS = 32768 };
+    enum { ENOUGH_ROWS = 32768, SHORTEST_HUB = 500, HUB_TIMES_MEAN = 50 };
     struct block *block = system->prec_matrix->local;
     struct rows rows = block->pattern->rows;
     int64_t stride = larger(1, rows.count / ENOUGH_ROWS);
     struct number count[SURVEY_COUNTS];
-    _Static_assert((int)SURVEY_COUNTS <= (int)SCALING_SUMS, "the counts use the scaling's sums");
-    run(survey_rows, block->device, block->type,
-        summing(over(rows.count / stride), system->scaling.sums), rows, block_hold_values(block),
-        stride);
+    struct number *sums = device_allocate(block->device, SURVEY_COUNTS, sizeof *sums);
+    int64_t hub =
+        larger(SHORTEST_HUB, HUB_TIMES_MEAN * block->pattern->entries / larger(1, rows.count));
+    run(survey_rows, block->device, block->type, summing(over(rows.count / stride), sums), rows,
+        block_hold_values(block), stride, hub);
     block_drop_values(block);
-    download_sums(block->device, system->scaling.sums, SURVEY_COUNTS, count);
+    download_sums(block->device, sums, SURVEY_COUNTS, count);
+    device_release(block->device, sums);
+    traits->heavy = count[HEAVY_ROWS].re == count[SAMPLED_ROWS].re;
+    traits->has_hubs = count[HUB_ENTRIES].re > 0;
     traits->one_sign =
         fmax(count[POSITIVE_ROWS].re, count[NEGATIVE_ROWS].re) == count[SAMPLED_ROWS].re;
     traits->dominant = count[DOMINANT_ROWS].re >= 0.95 * count[SAMPLED_ROWS].re;

@@ -10,6 +10,8 @@ struct traits {
     bool prec_hermitian; /* the matrix that preconditioners are built from, if there is one */
     bool one_sign;       /* its diagonal, so that it may be definite */
     bool dominant;       /* nearly all its rows nearly are, as in a discretised diffusion */
+    bool heavy;          /* its diagonal clearly outweighs the rest, as in a short time step */
+    bool has_hubs;       /* rows far longer than a mesh has, which make coarse levels dense */
 };
 
 /* Collective. */

@@ -21,11 +21,11 @@ AC_DEFUN([KR_CUDA], [
         [AC_MSG_ERROR([no working nvcc of CUDA 12 or later was found; see config.log])])
   AS_IF([test -n "$NVCC"], [AC_DEFINE([KRAIT_CUDA], [1], [The CUDA back end is built.])])
   AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
-  dnl The benchmarks' peers, which a toolkit may be installed without.
+  dnl The benchmarks' peer, which a toolkit may be installed without.
   kr_peers=no
   AS_IF([test -n "$NVCC"], [
     kr_saved_cppflags=$CPPFLAGS CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
-    AC_CHECK_HEADER([cusparse.h], [AC_CHECK_HEADER([cublas_v2.h], [kr_peers=yes], [], [ ])], [], [ ])
+    AC_CHECK_HEADER([cusparse.h], [kr_peers=yes], [], [ ])
     CPPFLAGS=$kr_saved_cppflags])
   AM_CONDITIONAL([HAVE_CUSPARSE], [test "$kr_peers" = yes])
   AC_SUBST([CUDA_CPPFLAGS])
@@ -40,8 +40,9 @@ AC_DEFUN([KR_CUDA_TOOLKIT], [
   AS_IF([test "$kr_cuda_root" != /usr], [CUDA_CPPFLAGS="-isystem $kr_cuda_root/include"])
   CUDA_LIBDIR=$kr_cuda_root/lib64
   AS_IF([test -d "$CUDA_LIBDIR"], [], [CUDA_LIBDIR=$kr_cuda_root/lib])
-  dnl With the static runtime, a program starts on a machine that has no driver.
-  CUDA_LIBS="-L$CUDA_LIBDIR -lcudart_static -lstdc++ -ldl -lrt -lpthread"
+  dnl With the static runtime, a program starts on a machine that has no driver. The run path is
+  dnl for cuBLAS, which is loaded on first use.
+  CUDA_LIBS="-L$CUDA_LIBDIR -Wl,-rpath,$CUDA_LIBDIR -lcudart_static -lstdc++ -ldl -lrt -lpthread"
 
   AS_IF([test -z "$with_cuda_arch"], [
     with_cuda_arch=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
@@ -52,8 +53,9 @@ AC_DEFUN([KR_CUDA_TOOLKIT], [
   done
   CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$kr_arch,code=compute_$kr_arch"
 
-  AC_MSG_CHECKING([whether $NVCC is CUDA 12 or later and builds for $with_cuda_arch])
-  echo 'static_assert(__CUDACC_VER_MAJOR__ >= 12, ""); __global__ void k() {}' > conftest.cu
+  AC_MSG_CHECKING([whether $NVCC is CUDA 12 or later, has cuBLAS and builds for $with_cuda_arch])
+  printf '%s\n' '#include <cublas_v2.h>' \
+         'static_assert(__CUDACC_VER_MAJOR__ >= 12, ""); __global__ void k() {}' > conftest.cu
   AS_IF([$NVCC $NVCCFLAGS $CUDA_ARCH_FLAGS -c conftest.cu -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1],
         [AC_MSG_RESULT([yes]); cuda_summary="$NVCC, for compute capability $with_cuda_arch and later"],
         [AC_MSG_RESULT([no]); cuda_summary="no ($NVCC did not work; see config.log)"

@@ -14,14 +14,14 @@ library_sources += \
     prec/graph.h \
     prec/graph_kernels.h \
     prec/heap.h \
+    prec/host_copy.c \
+    prec/host_copy.h \
     prec/ilu/colouring.c \
     prec/ilu/colouring.h \
     prec/ilu/colouring_kernels.h \
     prec/ilu/factor.c \
     prec/ilu/factor.h \
     prec/ilu/factor_kernels.h \
-    prec/ilu/host_copy.c \
-    prec/ilu/host_copy.h \
     prec/ilu/ilu.c \
     prec/ilu/kernels.h \
     prec/ilu/options.c \
@@ -44,6 +44,7 @@ library_sources += \
     prec/precision.h \
     prec/precision_kernels.h \
     prec/schwarz.c \
+    prec/schwarz.h \
     prec/schwarz_kernels.h
 
 internal_suites += tests/test_ilu tests/test_preconditioners tests/test_remedies
@@ -54,3 +55,4 @@ tests_test_remedies_SOURCES = tests/test_remedies.c $(preconditioning_sources)
 suites += tests/test_ilu_matrices
 
 include prec/amg/Makefile.inc
+include prec/lu/Makefile.inc

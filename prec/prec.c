@@ -2,6 +2,7 @@
 #include "prec/prec.h"
 
 #include "prec/precision.h"
+#include "prec/schwarz.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ const struct preconditioner *preconditioner_at(int index)
         &ilu_preconditioner,     &ic_preconditioner,          &ilut_preconditioner,
         &ssor_preconditioner,    &point_block_preconditioner, &rank_block_preconditioner,
         &schwarz_preconditioner, &chebyshev_preconditioner,   &fsai_preconditioner,
-        &solver_preconditioner,  &amg_preconditioner,
+        &solver_preconditioner,  &amg_preconditioner,         &lu_preconditioner,
     };
     return (size_t)index < sizeof all / sizeof all[0] ? all[index] : NULL;
 }
@@ -133,6 +134,8 @@ struct linear_operator *prec_create(struct prec_input input, struct prec_choice 
     const struct preconditioner *kind = preconditioner_at(choice.index);
     if (!all_well(input.matrix->context) || kind == &no_preconditioner)
         return NULL;
+    if (kind->needs_whole_matrix && input.matrix->halo)
+        return create_on_first_rank(input, choice);
     union settings settings = {0};
     if (choice.settings)
         memcpy(&settings, choice.settings, sizeof settings);

@@ -36,14 +36,16 @@ struct preconditioner {
     /* Collective. NULL on all ranks after a failure, and for no preconditioner at all. It copies
      * the settings that it needs later. Call it through prec_create. */
     struct linear_operator *(*create)(struct prec_input input, const void *settings);
-    bool gains_from_single; /* precision=auto means single for a large matrix */
-    bool narrows_itself;    /* obeys input.single, which saves a narrowed copy of the matrix */
+    bool gains_from_single;  /* precision=auto means single for a large matrix */
+    bool narrows_itself;     /* obeys input.single, which saves a narrowed copy of the matrix */
+    bool needs_whole_matrix; /* the ranks' rows are gathered for it, unless they are uncoupled */
 };
 
 extern const struct preconditioner no_preconditioner, jacobi_preconditioner,
     l1_jacobi_preconditioner, ilu_preconditioner, ic_preconditioner, ilut_preconditioner,
     ssor_preconditioner, point_block_preconditioner, rank_block_preconditioner,
-    schwarz_preconditioner, chebyshev_preconditioner, fsai_preconditioner, amg_preconditioner;
+    schwarz_preconditioner, chebyshev_preconditioner, fsai_preconditioner, amg_preconditioner,
+    lu_preconditioner;
 
 /* A Krylov method with a preconditioner of its own. It is defined with the methods. */
 extern const struct preconditioner solver_preconditioner;

@@ -9,5 +9,6 @@ export OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_btl_vader_single_copy_mechanis
 # Suites run side by side: an idle thread must not spin, and programs started with no launcher
 # would remove one another's session folder.
 export OMP_WAIT_POLICY=passive OMPI_MCA_orte_top_session_dir="${TMPDIR:-/tmp}/krait-mpi.$$"
+export OPENBLAS_NUM_THREADS=1
 export MPIEXEC="${MPIEXEC:-mpiexec}"
 unset KRAIT_OPTIONS

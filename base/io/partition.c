@@ -1,11 +1,9 @@
 #include "base/io/partition.h"
 
+#include "base/metis.h"
 #include "base/ordering.h"
 
-#include <fenv.h>
 #include <inttypes.h>
-#include <metis.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* METIS prints a complaint if it meets a part with no vertices. A part's worth of weight is
@@ -14,82 +12,20 @@ enum { LEAST_VERTICES = 8 };
 
 /* ---- On rank 0 ---- */
 
-/* The state of the process that METIS changes: it seeds rand and catches two signals. */
-struct host_state {
-    struct sigaction on_abort, on_terminate;
-    fenv_t floating_point;
-    char *random_state;
-    int32_t own_random_state[32];
-};
-
-static void save_host_state(struct host_state *state)
-{
-    sigaction(SIGABRT, NULL, &state->on_abort);
-    sigaction(SIGTERM, NULL, &state->on_terminate);
-    feholdexcept(&state->floating_point);
-    state->random_state =
-        initstate(1, (char *)state->own_random_state, sizeof state->own_random_state);
-}
-
-static void restore_host_state(const struct host_state *state)
-{
-    setstate(state->random_state);
-    fesetenv(&state->floating_point);
-    sigaction(SIGTERM, &state->on_terminate, NULL);
-    sigaction(SIGABRT, &state->on_abort, NULL);
-}
-
-struct metis_graph {
-    idx_t vertices;
-    idx_t *start, *neighbour, *weight, *part;
-};
-
 /* A row weighs as much as its entries and its element of a vector. */
-static struct metis_graph to_metis_graph(kr_context *context, struct rows pattern)
-{
-    size_t n = (size_t)pattern.count;
-    struct rows graph = symmetric_graph(context, pattern);
-    int64_t edges = failed(context) ? 0 : graph.start[n];
-    idx_t *memory = host_allocate(context, 3 * n + 1 + (size_t)edges, sizeof *memory);
-    struct metis_graph metis = {0};
-    if (memory) {
-        metis = (struct metis_graph){pattern.count, memory, memory + 3 * n + 1, memory + n + 1,
-                                     memory + 2 * n + 1};
-        int64_t heaviest = (pattern.start[n] + pattern.count) / context->ranks / LEAST_VERTICES;
-        for (int32_t i = 0; i < pattern.count; i++) {
-            metis.start[i + 1] = (idx_t)graph.start[i + 1];
-            metis.weight[i] = (idx_t)smaller(1 + row_length(pattern, i), heaviest);
-        }
-        for (int64_t k = 0; k < edges; k++)
-            metis.neighbour[k] = graph.column[k];
-    }
-    graph_release(&graph);
-    return metis;
-}
-
 static void call_metis(kr_context *context, struct rows pattern, int *owner)
 {
-    struct metis_graph graph = to_metis_graph(context, pattern);
-    if (!graph.start)
-        return;
-    idx_t cut = 0;
-    struct host_state host;
-    int status = METIS_OK;
-#pragma omp critical(kr_metis)
-    {
-        save_host_state(&host);
-        status = METIS_PartGraphKway(&graph.vertices, &(idx_t){1}, graph.start, graph.neighbour,
-                                     graph.weight, NULL, NULL, &(idx_t){context->ranks}, NULL, NULL,
-                                     NULL, &cut, graph.part);
-        restore_host_state(&host);
+    struct rows graph = symmetric_graph(context, pattern);
+    int32_t *weight = host_allocate(context, (size_t)pattern.count, sizeof *weight);
+    if (weight) {
+        int64_t heaviest =
+            (pattern.start[pattern.count] + pattern.count) / context->ranks / LEAST_VERTICES;
+        for (int32_t i = 0; i < pattern.count; i++)
+            weight[i] = (int32_t)smaller(1 + row_length(pattern, i), heaviest);
     }
-    if (status != METIS_OK)
-        set_error(context, status == METIS_ERROR_MEMORY ? KR_ERROR_MEMORY : KR_ERROR_ARGUMENT,
-                  "partition=metis: METIS %s; use partition=blocks",
-                  status == METIS_ERROR_MEMORY ? "ran out of memory on rank 0" : "failed");
-    for (int32_t i = 0; i < pattern.count; i++)
-        owner[i] = (int)graph.part[i];
-    free(graph.start);
+    metis_partition(context, "partition=metis", graph, weight, context->ranks, owner);
+    free(weight);
+    graph_release(&graph);
 }
 
 /* ---- Over the ranks ---- */

@@ -4,8 +4,8 @@
 #include "base/types.h"
 #include "base/vector_kernels.h"
 #include "prec/heap.h"
+#include "prec/host_copy.h"
 #include "prec/ilu/factor_kernels.h"
-#include "prec/ilu/host_copy.h"
 #include "prec/ilu/threshold_kernels.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "base/algebra/sparse.h"
 #include "base/ordering.h"
 #include "prec/graph.h"
-#include "prec/ilu/host_copy.h"
+#include "prec/host_copy.h"
 #include "prec/ilu/structure_kernels.h"
 #include "prec/matching.h"
 

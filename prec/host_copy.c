@@ -1,10 +1,10 @@
-#include "prec/ilu/host_copy.h"
+#include "prec/host_copy.h"
 
 #include "base/context.h"
 
 #include <stdlib.h>
 
-static void *downloaded(struct device *device, const void *array, int64_t count, size_t size)
+void *host_copy_of_array(struct device *device, const void *array, int64_t count, size_t size)
 {
     void *copy = array ? host_allocate(device->context, (size_t)count, size) : NULL;
     if (copy)
@@ -18,9 +18,11 @@ struct host_copy host_copy_of(const struct pattern *pattern, const void *values,
     struct rows rows = pattern->rows;
     if (!is_queued(device))
         return (struct host_copy){rows, (void *)values, false};
-    rows.start = downloaded(device, rows.start, rows.count + INT64_C(1), sizeof *rows.start);
-    rows.column = downloaded(device, rows.column, pattern->entries, sizeof *rows.column);
-    return (struct host_copy){rows, downloaded(device, values, pattern->entries, size), true};
+    rows.start =
+        host_copy_of_array(device, rows.start, rows.count + INT64_C(1), sizeof *rows.start);
+    rows.column = host_copy_of_array(device, rows.column, pattern->entries, sizeof *rows.column);
+    return (struct host_copy){rows, host_copy_of_array(device, values, pattern->entries, size),
+                              true};
 }
 
 void host_copy_release(struct host_copy *copy)

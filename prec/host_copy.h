@@ -14,4 +14,7 @@ struct host_copy {
 struct host_copy host_copy_of(const struct pattern *pattern, const void *values, size_t size);
 void host_copy_release(struct host_copy *copy);
 
+/* A new array, for free; NULL for none, and after a failure. */
+void *host_copy_of_array(struct device *device, const void *array, int64_t count, size_t size);
+
 #endif

@@ -1,0 +1,20 @@
+kernel_folders += prec/lu
+library_sources += \
+    prec/lu/analysis.c \
+    prec/lu/delay.c \
+    prec/lu/entry_kernels.h \
+    prec/lu/factors.h \
+    prec/lu/forest.c \
+    prec/lu/forest.h \
+    prec/lu/kernels.h \
+    prec/lu/lu.c \
+    prec/lu/numeric.c \
+    prec/lu/panel.h \
+    prec/lu/schedule.c \
+    prec/lu/schedule.h \
+    prec/lu/solve.c \
+    prec/lu/strip_kernels.h \
+    prec/lu/supernodes.c \
+    prec/lu/supernodes.h \
+    prec/lu/tile.h \
+    prec/lu/update_kernels.h

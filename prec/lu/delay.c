@@ -1,0 +1,122 @@
+/* A strip may hold no good pivot for one of its columns. Solvers with dynamic storage then pass
+ * that column up the tree as they go. Here it is moved in the order, and the analysis is made
+ * again: the panels keep fixed shapes, and new values find the better order waiting. */
+#include "base/types.h"
+#include "prec/host_copy.h"
+#include "prec/lu/factors.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A column with a larger multiplier has a weak pivot. */
+static const double LARGEST_MULTIPLIER = 100;
+
+/* A new array of which columns have weak pivots, or NULL if those have done no harm. */
+static bool *find_weak_pivots(const struct factors *f)
+{
+    struct device *device = f->device;
+    double harmful = fmin(1e5, 1 / sqrt(type_epsilon(f->type)));
+    bool *weak = device_allocate(device, f->size, sizeof *weak);
+    int64_t *slot = findings_create(device, 1);
+    int64_t harmed = NOT_FOUND;
+    run(judge_pivots, device, f->type, over_rows(device, f->size, f->values), f->node, f->owner,
+        f->lower, f->upper, LARGEST_MULTIPLIER, harmful, weak, slot);
+    findings_collect(device, slot, 1, &harmed);
+    bool *on_host =
+        harmed == NOT_FOUND ? NULL : host_copy_of_array(device, weak, f->size, sizeof *weak);
+    device_release(device, weak);
+    return on_host;
+}
+
+bool factors_are_stable(const struct factors *f)
+{
+    bool *weak = find_weak_pivots(f);
+    bool stable = !weak;
+    free(weak);
+    return stable;
+}
+
+/* What the factorization had at each position. */
+struct positions {
+    const struct supernode *node;
+    const bool *weak;
+    int32_t *row, *column;
+    int32_t *next; /* in the chain of those that are to follow a supernode */
+};
+
+static void invert(const struct factors *f, const int32_t *on_device, int32_t *spare,
+                   int32_t *inverse)
+{
+    device_download(f->device, spare, on_device, f->size, sizeof *spare);
+    for (int32_t i = 0; i < f->size; i++)
+        inverse[spare[i]] = i;
+}
+
+static void exchange_rows(const struct factors *f, struct positions at, const int32_t *swap)
+{
+    for (const struct supernode *node = at.node; node < at.node + f->supernodes; node++)
+        for (int32_t j = 0; j < node->width; j++) {
+            int32_t *here = &at.row[node->column + j];
+            int32_t *there = &at.row[node->column + j / STRIP * STRIP + swap[node->column + j]];
+            int32_t moved = *here;
+            *here = *there;
+            *there = moved;
+        }
+}
+
+/* `waiting` starts as zeros, and its chains count positions from one. */
+static void reorder(const struct factors *f, struct positions at, int levels, int32_t *waiting,
+                    struct pivots pivots)
+{
+    int32_t placed = 0;
+    for (int32_t k = 0; k < f->supernodes; k++) {
+        int32_t ancestor = k;
+        for (int level = 0; level < levels && at.node[ancestor].parent != NO_PARENT; level++)
+            ancestor = at.node[ancestor].parent;
+        for (int32_t p = at.node[k].column; p < at.node[k].column + at.node[k].width; p++) {
+            pivots.column[at.row[p]] = at.column[p];
+            if (at.weak[p]) {
+                at.next[p] = waiting[ancestor];
+                waiting[ancestor] = p + 1;
+            } else {
+                pivots.order[placed++] = at.row[p];
+            }
+        }
+        for (int32_t link = waiting[k]; link; link = at.next[link - 1])
+            pivots.order[placed++] = at.row[link - 1];
+    }
+}
+
+struct pivots delay_weak_pivots(const struct factors *f, int levels)
+{
+    kr_context *context = f->device->context;
+    size_t n = (size_t)f->size;
+    bool *weak = find_weak_pivots(f);
+    if (!weak)
+        return (struct pivots){0};
+    struct supernode *node = host_copy_of_array(f->device, f->node, f->supernodes, sizeof *node);
+    struct pivots pivots = {host_allocate(context, n, sizeof *pivots.column),
+                            host_allocate(context, n, sizeof *pivots.order)};
+    int32_t *work = host_allocate(context, 3 * n + (size_t)f->supernodes, sizeof *work);
+    if (work) {
+        struct positions at = {node, weak, work, work + n, work + 2 * n};
+        invert(f, f->rows.position, at.next, at.row);
+        invert(f, f->columns.position, at.next, at.column);
+        device_download(f->device, at.next, f->swap, f->size, sizeof *f->swap);
+        exchange_rows(f, at, at.next);
+        reorder(f, at, levels, work + 3 * n, pivots);
+    }
+    free(work);
+    free(node);
+    free(weak);
+    if (failed(context))
+        pivots_release(&pivots);
+    return pivots;
+}
+
+void pivots_release(struct pivots *pivots)
+{
+    free(pivots->column);
+    free(pivots->order);
+    *pivots = (struct pivots){0};
+}

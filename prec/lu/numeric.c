@@ -1,0 +1,95 @@
+/* The numeric factorization: the schedule's steps in turn, right-looking. */
+#include "base/types.h"
+#include "prec/lu/factors.h"
+#include "prec/lu/strip_kernels.h"
+
+void apply_large_update(const struct factors *f, struct operands operands,
+                        struct large_update large, struct update_room room)
+{
+    struct update update = large.update;
+    if (large.reach == ADJACENT) {
+        run(multiply_large, f->device, f->type, over(1), operands, update);
+        return;
+    }
+    scalar *panel = offset_by(operands.c, f->type, update.c);
+    operands.c = room.products;
+    operands.beta = kr_real(0);
+    update.c = 0;
+    update.c_pitch = update.rows;
+    run(multiply_large, f->device, f->type, over(1), operands, update);
+    run_index(find_places, f->device, over(update.rows), update, f->tables, room.places);
+    run(add_at_places, f->device, f->type, over((int64_t)update.rows * update.columns),
+        room.products, update.rows, room.places, panel, large.update.c_pitch);
+}
+
+/* panels -= panels other^T, where the batch says. */
+static void update(const struct factors *f, const struct batch *batch, scalar *panels,
+                   const scalar *other, struct update_room room)
+{
+    const struct lu_schedule *s = &f->schedule;
+    struct operands operands = {
+        panels,      other,     panels, KR_PLAIN, f->upper ? KR_TRANSPOSE : KR_CONJUGATE_TRANSPOSE,
+        kr_real(-1), kr_real(1)};
+    struct stretch adjacent = batch->tiles[ADJACENT];
+    struct stretch scattered = batch->tiles[SCATTERED];
+    run(multiply_batch, f->device, f->type, over_stretch(adjacent), operands, s->update,
+        s->update_tile[ADJACENT] + adjacent.first);
+    run(multiply_into_panels, f->device, f->type, over_stretch(scattered), operands, s->update,
+        s->update_tile[SCATTERED] + scattered.first, f->tables, room.products);
+    for (int64_t k = 0; k < batch->large.count; k++)
+        apply_large_update(f, operands, s->large[batch->large.first + k], room);
+}
+
+static void take_step(const struct factors *f, const struct step *step, double tiny,
+                      int64_t *small_pivots, struct update_room room)
+{
+    const struct lu_schedule *s = &f->schedule;
+    const struct strip *strip = s->strip + step->strips.first;
+    const struct tile *tile = s->strip_tile + step->tiles.first;
+    scalar *upper = f->upper ? f->upper : f->lower;
+    run(factor_strips, f->device, f->type, over_stretch(step->strips), strip, step->widest,
+        f->lower, f->upper, f->swap, tiny, small_pivots);
+    run(divide_strips, f->device, f->type, over_stretch(step->tiles), strip, tile, f->lower, upper,
+        !f->upper, NULL);
+    if (f->upper)
+        run(divide_strips, f->device, f->type, over_stretch(step->tiles), strip, tile, f->upper,
+            f->lower, false, f->swap);
+    for (int64_t k = 0; k < step->batches.count; k++) {
+        const struct batch *batch = &s->batch[step->batches.first + k];
+        update(f, batch, f->lower, upper, room);
+        if (f->upper)
+            update(f, batch, f->upper, f->lower, room);
+    }
+}
+
+static void load(const struct factors *f, struct weighted a, double shift)
+{
+    struct device *device = f->device;
+    device_set_bytes(device, f->lower, 0, f->values, kr_type_size(f->type));
+    if (f->upper)
+        device_set_bytes(device, f->upper, 0, f->values, kr_type_size(f->type));
+    run(load_panels, device, f->given_type, over_rows(device, f->size, f->slots), a,
+        f->rows.position, f->columns.position, f->owner, f->node, f->tables, shift,
+        f->type != f->given_type, f->lower, f->upper);
+}
+
+int64_t factors_compute(struct factors *f, struct weighted a, double shift, double tiny)
+{
+    enum { STEPS_BETWEEN_LOOKS = 16 };
+    struct device *device = f->device;
+    const struct lu_schedule *s = &f->schedule;
+    struct update_room room = {device_allocate(device, s->workspace, kr_type_size(f->type)),
+                               device_allocate(device, s->most_large_rows, sizeof *room.places)};
+    int64_t *counter = device_zeros(device, 1, sizeof *counter);
+    load(f, a, shift);
+    for (int64_t k = 1; k <= s->steps && !failed(device->context); k++) {
+        take_step(f, &s->step[k - 1], tiny, counter, room);
+        if (!f->upper && k % STEPS_BETWEEN_LOOKS == 0 && device_read_int64(device, counter, 0) > 0)
+            break;
+    }
+    int64_t small_pivots = device_read_int64(device, counter, 0);
+    device_release(device, counter);
+    device_release(device, room.places);
+    device_release(device, room.products);
+    return small_pivots;
+}

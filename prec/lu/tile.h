@@ -1,0 +1,25 @@
+/* Dense work is cut into tiles, each the job of one thread on the CPU or one block on a GPU. */
+#ifndef KR_LU_TILE_H
+#define KR_LU_TILE_H
+
+#include "prec/lu/panel.h"
+
+/* The most rows and columns of a tile, where one thread has it and where many share it. */
+enum { SOLO_TILE_ROWS = 1024, SOLO_TILE_COLUMNS = 512, SHARED_TILE = 64, SHARED_STRIP_ROWS = 128 };
+
+/* A part of the strip or update number `item` of its batch. */
+struct tile {
+    int32_t item, row, column;
+    int16_t rows, columns;
+};
+
+/* Up to STRIP columns of a panel, from their diagonal block down. Its tiles cover the rows below
+ * that block. */
+struct strip {
+    int64_t value;
+    int32_t pitch, width;
+    int32_t column, slot; /* of its first row */
+    int32_t first_tile, tiles;
+};
+
+#endif

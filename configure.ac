@@ -29,6 +29,8 @@ AS_IF([test -z "$METIS_LIBS"],
 KR_BLAS
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AC_CHECK_HEADER([suitesparse/umfpack.h], [have_suitesparse=yes])
+AM_CONDITIONAL([HAVE_SUITESPARSE], [test "$have_suitesparse" = yes])
 KR_COMPILER
 KR_CUDA
 

@@ -3,6 +3,7 @@
 cpu_benchmarks = \
     bench/cpu_bandwidth \
     bench/cpu_sweeps \
+    bench/defaults \
     bench/messages \
     bench/methods
 
@@ -12,6 +13,7 @@ gpu_benchmarks = \
     bench/gpu_assembly \
     bench/gpu_cg \
     bench/gpu_ilu \
+    bench/gpu_lu \
     bench/gpu_multiply \
     bench/gpu_panels \
     bench/gpu_sweeps \
@@ -28,12 +30,18 @@ bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h bench/peer_formats.c bench/pee
     bench/peer_ilu.c bench/peer_ilu.h
 bench_libgpu_la_LIBADD = $(CUDA_LIBS) -lcusparse -lcublas
 bench_libgpu_la_LDFLAGS = -R$(CUDA_LIBDIR)
-benchmarks += $(gpu_benchmarks)
+benchmarks += $(gpu_benchmarks) bench/gpu_lu_updates
+endif
+
+if HAVE_SUITESPARSE
+benchmarks += bench/cpu_lu
+bench_cpu_lu_LDADD = bench/libbench.la libkrait.la -lcholmod -lumfpack $(MPI_LIBS) -lm
 endif
 
 check_PROGRAMS += $(benchmarks)
 $(cpu_benchmarks): bench/libbench.la libkrait.la
 $(gpu_benchmarks): bench/libgpu.la bench/libbench.la libkrait.la
+bench/gpu_lu_updates: bench/libgpu.la bench/libbench.la libinternal.la
 EXTRA_DIST += bench/run.sh
 
 # The comparison with PETSc. Its script builds PETSc's side with PETSc's own MPI.

@@ -18,3 +18,6 @@ library_sources += \
     prec/lu/supernodes.h \
     prec/lu/tile.h \
     prec/lu/update_kernels.h
+
+internal_suites += tests/test_lu tests/test_lu_updates
+tests_test_lu_SOURCES = tests/test_lu.c $(preconditioning_sources)

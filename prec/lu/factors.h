@@ -64,6 +64,11 @@ struct update_room {
     int32_t *places;
 };
 
+/* Makes a product by the back end's BLAS, and adds it to its target at the room's places. */
+void multiply_and_scatter(const struct factors *f, struct operands operands, struct update update,
+                          struct update_room room);
+
+/* A scattered one takes beta as one. */
 void apply_large_update(const struct factors *f, struct operands operands,
                         struct large_update large, struct update_room room);
 

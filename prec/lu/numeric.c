@@ -3,23 +3,30 @@
 #include "prec/lu/factors.h"
 #include "prec/lu/strip_kernels.h"
 
-void apply_large_update(const struct factors *f, struct operands operands,
-                        struct large_update large, struct update_room room)
+void multiply_and_scatter(const struct factors *f, struct operands operands, struct update update,
+                          struct update_room room)
 {
-    struct update update = large.update;
-    if (large.reach == ADJACENT) {
-        run(multiply_large, f->device, f->type, over(1), operands, update);
-        return;
-    }
     scalar *panel = offset_by(operands.c, f->type, update.c);
+    int64_t pitch = update.c_pitch;
     operands.c = room.products;
     operands.beta = kr_real(0);
     update.c = 0;
     update.c_pitch = update.rows;
     run(multiply_large, f->device, f->type, over(1), operands, update);
-    run_index(find_places, f->device, over(update.rows), update, f->tables, room.places);
     run(add_at_places, f->device, f->type, over((int64_t)update.rows * update.columns),
-        room.products, update.rows, room.places, panel, large.update.c_pitch);
+        room.products, update.rows, room.places, panel, pitch);
+}
+
+void apply_large_update(const struct factors *f, struct operands operands,
+                        struct large_update large, struct update_room room)
+{
+    if (large.reach == ADJACENT) {
+        run(multiply_large, f->device, f->type, over(1), operands, large.update);
+        return;
+    }
+    run_index(find_places, f->device, over(large.update.rows), large.update, f->tables,
+              room.places);
+    multiply_and_scatter(f, operands, large.update, room);
 }
 
 /* panels -= panels other^T, where the batch says. */

@@ -1,0 +1,268 @@
+/* The direct solver: against dense inverses, and on problems with many supernodes. */
+#include "tests/preconditioning.h"
+#include "tests/systems.h"
+
+#include <math.h>
+#include <string.h>
+
+static struct reference inverse_of(struct reference a)
+{
+    struct reference inverse = reference_op(a, KR_PLAIN);
+    dense_invert(&inverse);
+    return inverse;
+}
+
+static void check_inverts(const struct fixture *f, const struct subject *subject,
+                          struct reference a, const char *words)
+{
+    struct reference inverse = inverse_of(a);
+    assert_applies(f, subject, inverse, 100 * tolerance(subject->matrix->type));
+    assert_true(subject_reports(subject, words));
+    reference_destroy(&inverse);
+}
+
+/* Destroys the matrix too. */
+static void check_factors(const struct fixture *f, struct reference a, kr_type type,
+                          const char *words)
+{
+    struct subject subject;
+    set_case(text("%s, %d rows, %s", kr_type_name(type), a.rows, words));
+    assert_ok(f, subject_create(f, a, type, "prec=lu", &subject));
+    check_inverts(f, &subject, a, words);
+    subject_destroy(&subject);
+    reference_destroy(&a);
+}
+
+/* Rotates the rows, so that the diagonal is mostly missing. */
+static struct reference with_rows_rotated(struct reference a)
+{
+    struct reference rotated = reference_create(a.rows, a.rows);
+    for (int i = 0; i < a.rows; i++)
+        for (int j = 0; j < a.rows; j++)
+            if (reference_has(a, i, j))
+                reference_set(rotated, (i + 3) % a.rows, j, reference_at(a, i, j));
+    reference_destroy(&a);
+    return rotated;
+}
+
+/* The largest is two strips wide at the top of its tree. */
+static void factors_give_the_inverse(void **state)
+{
+    const struct fixture *f = use(state);
+    const int sizes[] = {1, 37, 210};
+    for (int t = 0; t < 4; t++) {
+        kr_type type = scalar_types[t];
+        for (int s = 0; s < LENGTH(sizes) && is_tried(f, type); s++) {
+            check_factors(f, dominant_matrix(sizes[s], 0.08, type, true, 1), type, "Cholesky");
+            if (s > 0)
+                check_factors(f, with_rows_rotated(dominant_matrix(sizes[s], 0.05, type, false, 2)),
+                              type, "LU after");
+        }
+    }
+}
+
+static void rows_are_exchanged_within_a_strip(void **state)
+{
+    const struct fixture *f = use(state);
+    for (int t = 0; t < 4; t++) {
+        kr_type type = scalar_types[t];
+        if (!is_tried(f, type))
+            continue;
+        struct reference a = reference_random(150, 150, 1, type, 3);
+        struct reference inverse = inverse_of(a);
+        struct subject subject;
+        assert_ok(f, subject_create(f, a, type, "prec=lu", &subject));
+        assert_applies(f, &subject, inverse, 1000 * tolerance(type));
+        subject_destroy(&subject);
+        destroy_all(&a, &inverse);
+    }
+}
+
+static void only_a_definite_matrix_takes_cholesky(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference definite = grid_system(12, KR_DOUBLE, 0, 0);
+    check_factors(f, scaled_copy(definite, -1), KR_DOUBLE, "Cholesky");
+    check_factors(f, grid_system(12, KR_DOUBLE, 0, -0.75), KR_DOUBLE, "LU after");
+    check_factors(f, grid_system(12, KR_DOUBLE, 0.25, 0), KR_DOUBLE, "LU after");
+    reference_destroy(&definite);
+}
+
+/* The last values leave the old pivots at zero, and the old column scales far off. */
+static void new_values_are_factored_whatever_they_are(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference values[] = {grid_system(12, KR_DOUBLE, 0, 0), grid_system(12, KR_DOUBLE, 0, 1),
+                                 grid_system(12, KR_DOUBLE, 0.25, 0),
+                                 grid_system(12, KR_DOUBLE, 0.5, 0),
+                                 grid_system(12, KR_DOUBLE, 0.5, 0)};
+    struct reference last = values[LENGTH(values) - 1];
+    for (int i = 0; i < last.rows; i++)
+        for (int j = 0; j < last.rows; j++)
+            last.value[i * last.rows + j] *= (j == (i ^ 1) ? 8 : i != j) * (j % 5 ? 1 : 0x1p-60);
+    struct subject subject;
+    assert_ok(f, subject_create(f, values[0], KR_DOUBLE, "prec=lu", &subject));
+    for (int k = 1; k < LENGTH(values); k++) {
+        assert_ok(f, subject_refresh(f, &subject, values[k]));
+        check_inverts(f, &subject, values[k], k == 1 ? "Cholesky" : "LU after");
+    }
+    subject_destroy(&subject);
+    for (int k = 0; k < LENGTH(values); k++)
+        reference_destroy(&values[k]);
+}
+
+/* At this shift the leading minors of many subdomains are exactly singular. */
+static void weak_pivots_are_delayed(void **state)
+{
+    const struct fixture *f = use(state);
+    check_factors(f, grid_system(22, KR_DOUBLE, 0, -3), KR_DOUBLE, "delayed weak pivots");
+}
+
+static void singular_matrices_are_solved_where_they_can_be(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference path = chain_system(90, 2, 1);
+    struct reference x = reference_random(90, 1, 1, KR_DOUBLE, 4);
+    struct reference b = product_of(path, x);
+    struct reference ones = constant_vector(90, 1);
+    const char *const options[] = {"prec=lu", "prec=lu nullspace=constant",
+                                   "prec=lu method=cg nullspace=constant"};
+    for (int k = 0; k < LENGTH(options); k++) {
+        set_case(options[k]);
+        kr_result result =
+            expect_solved(path, KR_DOUBLE, b, solve_once(f, path, KR_DOUBLE, b, NULL, options[k]));
+        assert_in_range(result.iterations, 1, 3);
+    }
+    struct outcome inconsistent = solve_once(f, path, KR_DOUBLE, ones, NULL, "prec=lu");
+    assert_true(inconsistent.status > KR_OK);
+    expect_unsolved(inconsistent, inconsistent.status, "null");
+    destroy_all(&path, &x, &b, &ones);
+}
+
+static void invert_block(struct reference *block, const void *how)
+{
+    (void)how;
+    dense_invert(block);
+}
+
+static void it_is_the_exact_solver_of_subdomains(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = dominant_matrix(60, 0.1, KR_DOUBLE, false, 5);
+    check_preconditioner(f, a, KR_DOUBLE, "prec=bjacobi prec.local=lu",
+                         on_each_block(f, a, invert_block, NULL));
+    check_preconditioner(f, a, KR_DOUBLE, "prec=lu prec.precision=single", inverse_of(a));
+    reference_destroy(&a);
+}
+
+/* ---- Model problems ---- */
+
+struct model {
+    kr_problem problem;
+    kr_matrix *matrix;
+    kr_solver *solver;
+};
+
+static kr_status model_create(const struct fixture *f, const char *name, const char *type,
+                              const char *options, struct model *m)
+{
+    set_case(text("%s %s %s", name, type, options));
+    kr_problem *p = &m->problem;
+    assert_ok(f, kr_problem_load(f->context, name, text("type=%s", type), p));
+    assert_ok(f, kr_matrix_from_csr(p->rows, p->columns, p->row_start, p->column, p->value, "",
+                                    &m->matrix));
+    return kr_solver_create(m->matrix, options, &m->solver);
+}
+
+static void model_destroy(struct model *m)
+{
+    kr_solver_destroy(m->solver);
+    kr_matrix_destroy(m->matrix);
+    kr_problem_destroy(&m->problem);
+}
+
+/* Solves for random columns, of which the second is zero. The residuals are the driver's own, which
+ * other suites check. */
+static void solve_model(const struct fixture *f, const char *name, const char *type,
+                        const char *options, int columns, int most_iterations, const char *words)
+{
+    enum { MOST_COLUMNS = 20 };
+    struct model m;
+    kr_result results[MOST_COLUMNS];
+    assert_ok(f, model_create(f, name, type, options, &m));
+    int64_t rows = m.problem.row_start.rows - 1;
+    kr_array b = host_array(f, m.problem.value.type, rows, columns);
+    kr_array x = host_array(f, m.problem.value.type, rows, columns);
+    uint64_t seed = 6;
+    for (int64_t k = 0; k < rows * columns; k++)
+        array_set(b, k % rows, k / rows, k / rows == 1 ? 0 : random_value(b.type, &seed));
+    assert_ok(f, kr_solve(m.solver, b, x, results));
+    for (int j = 0; j < columns; j++)
+        assert_in_range(results[j].iterations, 0, most_iterations);
+    assert_true(f->rank > 0 || strstr(kr_solver_describe(m.solver), words));
+    kr_array_destroy(f->context, &x);
+    kr_array_destroy(f->context, &b);
+    model_destroy(&m);
+}
+
+static void model_problems_take_an_iteration_or_two(void **state)
+{
+    const struct fixture *f = use(state);
+    solve_model(f, "diffusion7:16", "double", "prec=lu", 19, 1, "Cholesky");
+    solve_model(f, "convdiff7:16", "double", "prec=lu prec.precision=single", 19, 3, "LU after");
+    solve_model(f, "helmholtz:12", "complex_double", "prec=lu", 3, 1, "LU after");
+    solve_model(f, "powerlaw:14", "float", "prec=lu", 1, 1, "supernodes");
+    solve_model(f, "diffusion7:16", "double", "prec=amg prec.coarsest_rows=5000", 1, 1, "Cholesky");
+    solve_model(f, "diffusion7:24", "double", "prec=amg prec.coarsest_rows=5000", 1, 16,
+                "Cholesky");
+}
+
+/* Their top separators are cut into panels, and on a GPU some updates go to cuBLAS. */
+static void wide_supernodes_are_cut(void **state)
+{
+    const struct fixture *f = use(state);
+    if (!f->thorough)
+        skip();
+    solve_model(f, "elasticity:22", "double", "prec=lu", 1, 3, "single precision");
+    solve_model(f, "convdiff7:36", "double", "prec=lu", 1, 1, "LU after");
+}
+
+static size_t a_hundred_megabytes(struct device *device)
+{
+    (void)device;
+    return 100000000;
+}
+
+static void factors_that_do_not_fit_are_refused(void **state)
+{
+    const struct fixture *f = use(state);
+    struct model m;
+    assert_ok(f, model_create(f, "poisson7:4", "double", "", &m));
+    struct device *device = m.matrix->device;
+    const struct backend *real_backend = device->backend;
+    struct backend small = *real_backend;
+    small.available_bytes = a_hundred_megabytes;
+    model_destroy(&m);
+    device->backend = &small;
+    kr_status status = model_create(f, "convdiff7:36", "complex_double", "prec=lu", &m);
+    device->backend = real_backend;
+    assert_refused(f, status, KR_ERROR_MEMORY, "GB, and 0.1 GB is free");
+    model_destroy(&m);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_BACKENDS(factors_give_the_inverse),
+        ON_BOTH_BACKENDS(rows_are_exchanged_within_a_strip),
+        ON_BOTH_BACKENDS(only_a_definite_matrix_takes_cholesky),
+        ON_BOTH_BACKENDS(new_values_are_factored_whatever_they_are),
+        ON_BOTH_BACKENDS(weak_pivots_are_delayed),
+        ON_BOTH_BACKENDS(singular_matrices_are_solved_where_they_can_be),
+        ON_BOTH_BACKENDS(it_is_the_exact_solver_of_subdomains),
+        ON_BOTH_BACKENDS(model_problems_take_an_iteration_or_two),
+        ON_BOTH_BACKENDS(wide_supernodes_are_cut),
+        ON_BOTH_BACKENDS(factors_that_do_not_fit_are_refused),
+    };
+    return RUN_SUITE(tests, argc, argv);
+}

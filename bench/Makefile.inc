@@ -19,6 +19,9 @@ gpu_benchmarks = \
     bench/gpu_sweeps \
     bench/gpu_triangular
 
+# These link the library's objects, and so can call anything.
+internal_gpu_benchmarks = bench/gpu_lu_updates
+
 check_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = bench/bench.c bench/bench.h bench/data.c bench/timing.c
 benchmarks = $(cpu_benchmarks)
@@ -30,7 +33,7 @@ bench_libgpu_la_SOURCES = bench/gpu.c bench/gpu.h bench/peer_formats.c bench/pee
     bench/peer_ilu.c bench/peer_ilu.h
 bench_libgpu_la_LIBADD = $(CUDA_LIBS) -lcusparse -lcublas
 bench_libgpu_la_LDFLAGS = -R$(CUDA_LIBDIR)
-benchmarks += $(gpu_benchmarks) bench/gpu_lu_updates
+benchmarks += $(gpu_benchmarks) $(internal_gpu_benchmarks)
 endif
 
 if HAVE_SUITESPARSE
@@ -41,7 +44,7 @@ endif
 check_PROGRAMS += $(benchmarks)
 $(cpu_benchmarks): bench/libbench.la libkrait.la
 $(gpu_benchmarks): bench/libgpu.la bench/libbench.la libkrait.la
-bench/gpu_lu_updates: bench/libgpu.la bench/libbench.la libinternal.la
+$(internal_gpu_benchmarks): bench/libgpu.la bench/libbench.la libinternal.la
 EXTRA_DIST += bench/run.sh
 
 # The comparison with PETSc. Its script builds PETSc's side with PETSc's own MPI.

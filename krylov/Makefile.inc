@@ -24,6 +24,7 @@ library_sources += \
     krylov/gcr_kernels.h \
     krylov/gmres.c \
     krylov/gmres_kernels.h \
+    krylov/head_start.c krylov/head_start.h \
     krylov/kernels.h \
     krylov/lanczos.c \
     krylov/lanczos.h \

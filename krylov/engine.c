@@ -368,7 +368,8 @@ static void write_zeros(const struct scaling *scaling, scalar *x)
     restore_failure(scaling->device->context, failure);
 }
 
-kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, enum singularity *sign)
+kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, struct head_start *ahead,
+                       enum singularity *sign)
 {
     kr_context *context = context_of(engine);
     const struct cost *cost = engine->cost;
@@ -378,6 +379,9 @@ kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, enum s
     begin_phase(engine, PHASE_SOLVE);
     bool has_work = task_begin(&task, &engine->system, b, x);
     bool accepted = !failed(context);
+    if (has_work && ahead && engine->built &&
+        preconditioner_at(engine->running.prec.index) == &lu_preconditioner)
+        head_start_give(ahead, engine->built, &task);
     if (has_work)
         status = follow_plan(engine, &task, sign);
     if (accepted && task.x_is_zero)

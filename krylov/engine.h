@@ -4,6 +4,7 @@
 #define KR_ENGINE_H
 
 #include "krylov/driver.h"
+#include "krylov/head_start.h"
 #include "krylov/policy.h"
 #include "krylov/verdict.h"
 
@@ -43,8 +44,9 @@ struct engine {
  * refresh=always. Collective; returns whether no rank has failed. */
 bool engine_prepare(struct engine *engine, bool refresh);
 
-/* Collective. *sign helps to explain a solve that has not converged. */
-kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, enum singularity *sign);
+/* Collective. `ahead` may be NULL. *sign helps to explain a solve that has not converged. */
+kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, struct head_start *ahead,
+                       enum singularity *sign);
 
 void engine_destroy(struct engine *engine);
 

@@ -113,20 +113,14 @@ static void describe_engine(const struct engine *engine, const char *title, FILE
 
 char *describe_engines(const struct engine *plain, const struct engine *adjoint)
 {
-    kr_context *context = plain->system.request->context;
     char *text = NULL;
     size_t size = 0;
     FILE *report = open_memstream(&text, &size);
     if (!report)
         return NULL;
-    struct suspension suspension;
-    suspend_call(context, &suspension);
-    locale_t callers = uselocale(context->c_locale);
     describe_system(plain->system.request, report);
     describe_engine(plain, "solver", report);
     describe_engine(adjoint, "solver for the transpose", report);
-    uselocale(callers);
-    resume_call(context, &suspension, "", 0);
     fclose(report);
     return text;
 }

@@ -149,7 +149,7 @@ static kr_result solve_conjugated(kr_solver *solver, const scalar *b, scalar *x,
                 kr_type_size(request->system.type));
     conjugate_vector(request, solver->conjugate_b);
     conjugate_vector(request, x);
-    kr_result result = engine_solve(&solver->adjoint, solver->conjugate_b, x, sign);
+    kr_result result = engine_solve(&solver->adjoint, solver->conjugate_b, x, NULL, sign);
     kr_status failure = set_failure_aside(request->context);
     conjugate_vector(request, x);
     restore_failure(request->context, failure);
@@ -157,7 +157,7 @@ static kr_result solve_conjugated(kr_solver *solver, const scalar *b, scalar *x,
 }
 
 static kr_result solve_column(kr_solver *solver, kr_operation op, kr_array b, kr_array x,
-                              enum singularity *sign)
+                              struct head_start *ahead, enum singularity *sign)
 {
     const struct request *request = &solver->request;
     struct engine *engine = op == KR_PLAIN ? &solver->plain : &solver->adjoint;
@@ -168,7 +168,7 @@ static kr_result solve_column(kr_solver *solver, kr_operation op, kr_array b, kr
         stage(request->device, x, request->settings.guess_given ? READ | WRITE : WRITE);
     kr_result result = op == KR_TRANSPOSE && is_complex_type(b.type)
                            ? solve_conjugated(solver, bs.vectors.data, xs.vectors.data, sign)
-                           : engine_solve(engine, bs.vectors.data, xs.vectors.data, sign);
+                           : engine_solve(engine, bs.vectors.data, xs.vectors.data, ahead, sign);
     unstage(&xs);
     unstage(&bs);
     return result;
@@ -179,14 +179,18 @@ static void solve_columns(kr_solver *solver, kr_operation op, kr_array b, kr_arr
 {
     kr_context *context = solver->request.context;
     struct failure first_miss = {KR_OK};
+    struct head_start ahead = {b};
     for (int64_t j = 0; j < b.columns; j++) {
         enum singularity sign = NO_SIGN;
-        kr_result result = solve_column(solver, op, array_column(b, j), array_column(x, j), &sign);
+        ahead.column = j;
+        kr_result result =
+            solve_column(solver, op, array_column(b, j), array_column(x, j), &ahead, &sign);
         if (results)
             results[j] = result;
         if (result.status > KR_OK && first_miss.status == KR_OK)
             first_miss = explain_result(&solver->request, &result, sign, b.columns > 1 ? j + 1 : 0);
     }
+    head_start_release(solver->request.device, &ahead);
     if (all_well(context))
         context->failure = first_miss;
 }

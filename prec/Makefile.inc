@@ -52,7 +52,7 @@ preconditioning_sources = tests/preconditioning.c tests/preconditioning.h
 tests_test_ilu_SOURCES = tests/test_ilu.c $(preconditioning_sources)
 tests_test_preconditioners_SOURCES = tests/test_preconditioners.c $(preconditioning_sources)
 tests_test_remedies_SOURCES = tests/test_remedies.c $(preconditioning_sources)
-suites += tests/test_ilu_matrices
+suites += tests/test_matrices
 
 include prec/amg/Makefile.inc
 include prec/lu/Makefile.inc

@@ -83,7 +83,7 @@ static void only_a_definite_matrix_takes_cholesky(void **state)
     const struct fixture *f = use(state);
     struct reference definite = grid_system(12, KR_DOUBLE, 0, 0);
     check_factors(f, scaled_copy(definite, -1), KR_DOUBLE, "Cholesky");
-    check_factors(f, grid_system(12, KR_DOUBLE, 0, -0.75), KR_DOUBLE, "LU after");
+    check_factors(f, grid_system(12, KR_DOUBLE, 0, -2.125), KR_DOUBLE, "LU after");
     check_factors(f, grid_system(12, KR_DOUBLE, 0.25, 0), KR_DOUBLE, "LU after");
     reference_destroy(&definite);
 }
@@ -111,11 +111,14 @@ static void new_values_are_factored_whatever_they_are(void **state)
         reference_destroy(&values[k]);
 }
 
-/* At this shift the leading minors of many subdomains are exactly singular. */
+/* With ones on the diagonal, the leading minors of many subdomains are exactly singular. */
 static void weak_pivots_are_delayed(void **state)
 {
     const struct fixture *f = use(state);
-    check_factors(f, grid_system(22, KR_DOUBLE, 0, -3), KR_DOUBLE, "delayed weak pivots");
+    struct reference a = grid_system(22, KR_DOUBLE, 0, 0);
+    for (int i = 0; i < a.rows; i++)
+        reference_set(a, i, i, 1);
+    check_factors(f, a, KR_DOUBLE, "delayed weak pivots");
 }
 
 static void singular_matrices_are_solved_where_they_can_be(void **state)

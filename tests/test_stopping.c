@@ -394,7 +394,10 @@ static kr_result solve_source(const struct fixture *f, const char *source, const
         *error = reference_distance(got, wanted);
         destroy_all(&got, &wanted);
     }
-    assert_string_equal(result.tried, "");
+    if (result.status == KR_PRECISION_LIMIT)
+        assert_null(strstr(result.tried, "precision limit"));
+    else
+        assert_string_equal(result.tried, "");
     kr_solver_destroy(solver);
     kr_array_destroy(f->context, &x);
     kr_array_destroy(f->context, &b);

@@ -30,7 +30,7 @@ static const struct option amg_options[] = {
      .help = "the share of a row's strongest connection that another needs to count as strong"},
     {"passes", OPTION_INTEGER, FIELD(aggregation_passes), "1", 1, 2,
      .help = "of aggregation; the second makes more and smaller aggregates"},
-    {"coarsest_rows", OPTION_INTEGER, FIELD(coarsest_rows), "200", 1, 2000,
+    {"coarsest_rows", OPTION_INTEGER, FIELD(coarsest_rows), "200", 1, 1e7,
      .help = "a level of at most this size is solved directly"},
     {"node_size", OPTION_INTEGER, FIELD(node_size), "auto", 1, MOST_MODES,
      .help =
@@ -130,6 +130,7 @@ static void describe(const struct linear_operator *base, FILE *report, int inden
                 level->depth, level->rows->global_size, level->entries,
                 divide_up(level->rows->context->ranks, level->ranks_in_group),
                 level->matrix ? level->matrix->local->format->name : "dense inverse");
+        prec_describe(level->factors, report, indent + 7);
     }
     fprintf(report, "%*soperator complexity %.2f\n", indent, "",
             (double)entries / (double)larger(1, recipe->input.matrix->nonzeros));

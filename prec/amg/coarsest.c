@@ -1,4 +1,5 @@
-/* The direct solve on the coarsest level, which lies on one rank: a product with its inverse. */
+/* The direct solve on the coarsest level, which lies on one rank: a product with its inverse while
+ * that is small, which is one launch, and otherwise a sparse factorization. */
 #include "base/types.h"
 #include "prec/amg/coarsest_kernels.h"
 #include "prec/amg/level.h"
@@ -11,7 +12,7 @@ static struct launch over_dense_rows(const struct level *level)
     return (struct launch){.items = size, .team = level->recipe->device->backend->largest_team};
 }
 
-void invert_level(struct level *level, const scalar *entries)
+static void invert_densely(struct level *level, const scalar *entries)
 {
     const struct recipe *recipe = level->recipe;
     struct device *device = recipe->device;
@@ -36,8 +37,25 @@ void invert_level(struct level *level, const scalar *entries)
     device_release(device, level->inverse == from ? to : from);
 }
 
+void invert_level(struct level *level, const scalar *entries)
+{
+    enum { MOST_DENSE_ROWS = 400 };
+    if (level->rows->global_size <= MOST_DENSE_ROWS) {
+        invert_densely(level, entries);
+        return;
+    }
+    level_store(level, &level->matrix, level->rows, level->rows, level->shape, entries);
+    struct prec_input input = {level->matrix, 1, level->recipe->input.singular,
+                               .double_only = true};
+    if (level->matrix)
+        level->factors = prec_refresh(level->factors, input, prec_choose(&lu_preconditioner, NULL));
+}
+
 void solve_directly(const struct level *level, scalar *x)
 {
-    run(multiply_dense, level->recipe->device, level->recipe->type, over_dense_rows(level),
-        level->rows->local_size, level->inverse, level->b, x);
+    if (level->factors)
+        apply(level->factors, level->b, x);
+    else
+        run(multiply_dense, level->recipe->device, level->recipe->type, over_dense_rows(level),
+            level->rows->local_size, level->inverse, level->b, x);
 }

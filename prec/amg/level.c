@@ -75,6 +75,7 @@ void level_destroy(struct level *level)
     struct device *device = level->recipe->device;
     discard_coarser_levels(level);
     operator_destroy(level->smoother);
+    operator_destroy(level->factors);
     kr_matrix_destroy(level->matrix);
     void *arrays[] = {level->left, level->right,    level->b,      level->x[0],
                       level->x[1], level->residual, level->inverse};

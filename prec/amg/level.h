@@ -59,6 +59,7 @@ struct level {
     kr_matrix *matrix;                /* S or, beside a smoother, A */
     struct linear_operator *smoother; /* NULL for the built-in one */
     void *inverse;                    /* of A, dense, in place of both */
+    struct linear_operator *factors;  /* of A, in place of a large inverse */
     bool is_direct;
 
     struct coarsening coarsening;

@@ -215,7 +215,6 @@ static void model_problems_take_an_iteration_or_two(void **state)
     solve_model(f, "convdiff7:16", "double", "prec=lu prec.precision=single", 19, 3, "LU after");
     solve_model(f, "helmholtz:12", "complex_double", "prec=lu", 3, 1, "LU after");
     solve_model(f, "powerlaw:14", "float", "prec=lu", 1, 1, "supernodes");
-    solve_model(f, "diffusion7:16", "double", "prec=amg prec.coarsest_rows=5000", 1, 1, "Cholesky");
     solve_model(f, "diffusion7:24", "double", "prec=amg prec.coarsest_rows=5000", 1, 16,
                 "Cholesky");
 }

@@ -187,7 +187,7 @@ static void goes_back_to_double_precision(void **state)
     engine.built->kind = &ruined;
     engine.built->narrowed = true;
     enum singularity sign = NO_SIGN;
-    kr_result result = engine_solve(&engine, loaded.b.data, loaded.x.data, &sign);
+    kr_result result = engine_solve(&engine, loaded.b.data, loaded.x.data, NULL, &sign);
     assert_ok(f, end_call(f->context));
     assert_int_equal(result.status, KR_OK);
     assert_string_equal(result.tried,

@@ -105,21 +105,6 @@ static struct quality judge_residual(const struct task *task, scalar *r)
     return quality;
 }
 
-/* A residual that is below the rounding errors of its terms may have passed by chance: for a huge
- * null vector, it can come out as exactly zero. */
-struct quality task_judge(const struct task *task, scalar *r)
-{
-    const struct system *system = task->system;
-    system_residual(system, task->b, task->x, r);
-    struct quality quality = judge_residual(task, r);
-    double rounding = type_epsilon(system->scaling.type) * quality.x_size;
-    if (!system->matrix || task_miss(task, quality) > 1 ||
-        rounding <= task_goal(task, quality).weighted)
-        return quality;
-    system_accurate_residual(system, task->b, task->x, r);
-    return judge_residual(task, r);
-}
-
 /* ---- The test ---- */
 
 double worse_of(struct norms norms)
@@ -169,4 +154,20 @@ struct norms task_goal(const struct task *task, struct quality quality)
 double task_miss(const struct task *task, struct quality quality)
 {
     return times_over(quality.residual, task_goal(task, quality));
+}
+
+/* A residual that is below the rounding errors of its terms may have passed by chance: for a huge
+ * null vector, or in a huge row, it can come out as exactly zero. */
+struct quality task_judge(const struct task *task, scalar *r)
+{
+    const struct system *system = task->system;
+    system_residual(system, task->b, task->x, r);
+    struct quality quality = judge_residual(task, r);
+    if (!system->matrix || task_miss(task, quality) > 1)
+        return quality;
+    double terms_over_goal = times_over(size_of_terms(task, quality), task_goal(task, quality));
+    if (type_epsilon(system->scaling.type) * terms_over_goal <= 1)
+        return quality;
+    system_accurate_residual(system, task->b, task->x, r);
+    return judge_residual(task, r);
 }

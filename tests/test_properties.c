@@ -210,7 +210,7 @@ static struct system random_system(enum kind kind, uint64_t *seed)
     struct system s = {RANDOM_OF(scalar_types, seed)};
     int size = 1 + random_below(MOST_SIZE, seed);
     s.a = random_matrix(size, kind, s.type, seed);
-    s.b = reference_random(size, 1, 1, s.type, *seed);
+    s.b = reference_random(size, 1, 0.75, s.type, *seed);
     s.op = random_below(3, seed) ? KR_PLAIN : KR_TRANSPOSE + random_below(2, seed);
     return s;
 }

@@ -144,7 +144,7 @@ static int list_tiles(struct workload *w, struct tile *tile)
                 for (int i = 0; i < w->update[k].rows; i += SHARED_TILE, count++)
                     if (tile)
                         tile[count] = (struct tile){
-                            k, i, j, (int16_t)smaller(SHARED_TILE, w->update[k].rows - i),
+                            k, i, j, (int32_t)smaller(SHARED_TILE, w->update[k].rows - i),
                             (int16_t)smaller(SHARED_TILE, w->update[k].columns - j)};
     return count;
 }

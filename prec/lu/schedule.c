@@ -60,7 +60,7 @@ static int32_t add_tiles(struct builder *b, struct list *list, struct tile tile,
 {
     int32_t count = 0;
     for (; tile.row < end; tile.row += rows, count++) {
-        tile.rows = (int16_t)smaller(rows, end - tile.row);
+        tile.rows = (int32_t)smaller(rows, end - tile.row);
         append(b, list, &tile, sizeof tile);
     }
     return count;

@@ -10,7 +10,7 @@ enum { SOLO_TILE_ROWS = 1024, SOLO_TILE_COLUMNS = 512, SHARED_TILE = 64, SHARED_
 /* A part of the strip or update number `item` of its batch. */
 struct tile {
     int32_t item, row, column;
-    int16_t rows, columns;
+    int32_t rows, columns; /* CUDA 13.0 miscompiles a pair of 16-bit fields here */
 };
 
 /* Up to STRIP columns of a panel, from their diagonal block down. Its tiles cover the rows below

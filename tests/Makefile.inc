@@ -22,6 +22,7 @@ suites += tests/test_arguments tests/test_properties
 internal_suites += tests/test_faults tests/test_host
 tests_test_faults_SOURCES = tests/test_faults.c $(fault_sources)
 tests_test_faults_LDFLAGS = $(fault_flags)
+test_scripts += tests/test_layers.sh
 internal_suites += tests/test_repeats
 tests_test_repeats_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
 

@@ -14,6 +14,7 @@ EXTRA_DIST += \
     docs/getting-started.md \
     docs/installing.md \
     docs/interface.md \
+    docs/lu.md \
     docs/matrices.md \
     docs/migrating.md \
     docs/models.md \

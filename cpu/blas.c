@@ -55,13 +55,14 @@ void cpu_run_tasks(struct device *device, struct launch launch, task_function *f
     enum { HANDOUTS_PER_THREAD = 64 };
     if (cpu_skips(device))
         return;
-    int threads = (int)larger(1, smaller(launch.items, cpu_threads_for(device, launch.work)));
     count_users_of_blas(1);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(                                                                  \
+    larger(1, smaller(launch.items, cpu_threads_for(device, launch.work))))
     {
         unsigned mode = flush_subnormals();
         omp_set_num_threads(1);
-#pragma omp for schedule(dynamic, 1 + launch.items / threads / HANDOUTS_PER_THREAD) nowait
+#pragma omp for schedule(dynamic, 1 + launch.items / omp_get_num_threads() / HANDOUTS_PER_THREAD)  \
+    nowait
         for (int64_t item = 0; item < launch.items; item++)
             function(arguments, item, omp_get_thread_num());
         restore_mode(mode);

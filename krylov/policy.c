@@ -8,7 +8,7 @@ enum {
     DEFINITE = 1,
     DOMINANT = 2,
     DIAGONAL = 4, /* large, and with little to gain from more than its diagonal */
-    MESH = 8,     /* large, and with no hubs */
+    MESH = 8,     /* large, with no hubs, and no chain */
     LARGE = 16,
     ONE_RANK = 32,
     SEVERAL_RANKS = 64
@@ -91,13 +91,22 @@ static void add_attempt(struct plan *plan, struct attempt attempt)
     plan->attempt[plan->count++] = attempt;
 }
 
+/* An incomplete factorization of a chain is exact, and a CPU sweeps along it at full speed. */
+static bool is_chain(const struct request *request)
+{
+    const kr_matrix *matrix = request->system.prec_matrix;
+    return matrix && !is_queued(request->device) &&
+           matrix->nonzeros <= 3 * matrix->rows->global_size;
+}
+
 static unsigned kind_of_system(const struct request *request, struct traits traits,
                                bool needs_hermitian)
 {
     unsigned kind = (request->system.rows->global_size >= LARGE_ROWS ? LARGE : 0) |
                     (request->context->ranks == 1 ? ONE_RANK : SEVERAL_RANKS);
     if (kind & LARGE)
-        kind |= (traits.has_hubs ? 0 : MESH) | (traits.heavy || traits.has_hubs ? DIAGONAL : 0);
+        kind |= (traits.has_hubs || is_chain(request) ? 0 : MESH) |
+                (traits.heavy || traits.has_hubs ? DIAGONAL : 0);
     if (needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign))
         return kind | DEFINITE;
     return traits.one_sign && traits.dominant ? kind | DOMINANT : kind;

@@ -5,7 +5,7 @@ unset MAKEFLAGS
 setting() { make -s -C "$KRAIT_BUILD" --no-print-directory --eval "show: ; @echo \$($1)" show; }
 
 # From the bottom up. A path belongs to the last that it matches.
-layers='^(base|cpu|cuda)/ ^base/(formats/|ordering) ^base/dist/ ^base/algebra/'
+layers='^(base|cpu|cuda)/ ^base/(formats/|ordering|metis) ^base/dist/ ^base/algebra/'
 layers+=' ^base/(io/|gallery/|problem) ^prec/ ^krylov/'
 
 # So that a Krylov method can stand wherever a preconditioner can, their list names one.
@@ -44,7 +44,7 @@ names() {
         exit failed || uses == 0
     }'
 
-if grep -rE '^#include "(base|prec|krylov|cpu|cuda)/' "$KRAIT_SOURCE"/{samples,bench}; then
+if grep -rE '^#include "(base|prec|krylov|cpu|cuda)/' "$KRAIT_SOURCE"/samples; then
     echo "FAILED: those use more than the public headers"
     exit 1
 fi

@@ -194,6 +194,14 @@ static void take_correction(struct course *course)
     course->now = task_judge(task, k->x);
 }
 
+/* Lower is better, and x = 0 has 1. Rounding in one huge row can keep the plain residual above
+ * that, for an x that solves every row to its own scale. */
+static double badness(const struct task *task, struct quality quality)
+{
+    double worse = worse_of(quality.residual);
+    return quality.residual.weighted <= task->rtol ? fmin(worse, GAIN) : worse;
+}
+
 /* When it is cut short, CG's last iterate is the best in the norm that it minimises, whatever its
  * residual. */
 static bool is_best(const struct course *course)
@@ -203,7 +211,7 @@ static bool is_best(const struct course *course)
                      (course->state.stop == STOP_LIMIT && task->iterations >= task->maxit);
     if (!isfinite(miss(course)) || failed(course->krylov->device->context))
         return false;
-    return is_done(course) || worse_of(course->now.residual) < worse_of(task->best.residual) ||
+    return is_done(course) || badness(task, course->now) < badness(task, task->best) ||
            (cut_short && course->krylov->method->needs_definite && !task->x_exploded);
 }
 
@@ -399,7 +407,7 @@ static bool has_stalled(struct course *course)
 
 static kr_status reason_for_giving_up(const struct course *course)
 {
-    if (is_at_rounding_level(course) && worse_of(course->task->best.residual) < sqrt(GAIN) &&
+    if (is_at_rounding_level(course) && badness(course->task, course->task->best) < sqrt(GAIN) &&
         !course->task->x_exploded)
         return KR_PRECISION_LIMIT;
     switch (course->state.stop) {

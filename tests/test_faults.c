@@ -218,6 +218,14 @@ static void with_each_preconditioner(void **state)
             NULL});
 }
 
+static void with_the_direct_solver(void **state)
+{
+    sweep_each(state, set_up_and_solve, "poisson7:4", (const char *[]){"prec=lu", NULL});
+    sweep_each(state, set_up_and_solve, "convdiff7:4",
+               (const char *[]){"prec=lu prec.precision=single",
+                                "method=gmres prec=bjacobi prec.local=lu", NULL});
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {ON_CPU(while_starting),
@@ -226,6 +234,7 @@ int main(int argc, char **argv)
                                        ON_BOTH_BACKENDS(in_assembly),
                                        ON_BOTH_BACKENDS(in_each_format),
                                        ON_BOTH_BACKENDS(in_matrix_algebra),
-                                       ON_BOTH_BACKENDS(with_each_preconditioner)};
+                                       ON_BOTH_BACKENDS(with_each_preconditioner),
+                                       ON_BOTH_BACKENDS(with_the_direct_solver)};
     return RUN_SUITE(tests, argc, argv);
 }

@@ -104,7 +104,8 @@ static void set_unusual_arithmetic(void)
 
 static void gives_the_same_bits_in_any_floating_point_mode(void **state)
 {
-    static const char *const options[] = {"rtol=1e-3", "rtol=1e-3 method=gmres prec=ilu"};
+    static const char *const options[] = {"rtol=1e-3", "rtol=1e-3 method=gmres prec=ilu",
+                                          "prec=lu"};
     const struct fixture *f = use(state);
     for (int i = 0; i < LENGTH(options); i++) {
         int exponent = i % 2 ? -900 : 900;
@@ -211,7 +212,7 @@ static void leaves_signals_openmp_mpi_and_the_gpu_alone(void **state)
     long next_random = random();
     srandom(1);
     read_settings(f, &before);
-    play(f, "rtol=1e-3", 0);
+    play(f, "prec=lu", 0);
     read_settings(f, &after);
     assert_memory_equal(&before, &after, sizeof before);
     assert_int_equal(random(), next_random);

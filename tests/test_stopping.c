@@ -131,6 +131,23 @@ static void sees_a_row_far_below_the_others(void **state)
     destroy_all(&a, &b);
 }
 
+/* Its rounding errors dwarf b, so no x passes; but a good one must not lose to x = 0. */
+static void keeps_a_good_x_beside_a_huge_row(void **state)
+{
+    const struct fixture *f = use(state);
+    struct reference a = grid_system(5, KR_DOUBLE, 0.5, 0);
+    struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 1);
+    reference_set(b, 7, 0, 0);
+    struct outcome plain = solve_once(f, a, KR_DOUBLE, b, NULL, "");
+    for (int j = 0; j < a.rows; j++)
+        if (reference_has(a, 7, j))
+            reference_set(a, 7, j, 1e24 / 7 * reference_at(a, 7, j));
+    struct outcome scaled = solve_once(f, a, KR_DOUBLE, b, NULL, "");
+    assert_at_most(reference_distance(scaled.x, plain.x), 1e-6);
+    expect_unsolved(scaled, KR_PRECISION_LIMIT, "precision limit");
+    destroy_all(&a, &b, &plain.x);
+}
+
 static void stops_at_the_precision_limit(void **state)
 {
     const struct fixture *f = use(state);
@@ -256,7 +273,7 @@ static double small_integer(uint64_t *seed)
  * b - A x is now and then rounded to zero. */
 static void is_not_fooled_by_a_residual_that_rounds_to_zero(void **state)
 {
-    static const char *const options[] = {"", "method=bicgstab prec=ilu", "method=gmres prec=ilut"};
+    static const char *const options[] = {"", "method=bicgstab prec=ilu", "prec=lu"};
     const struct fixture *f = use(state);
     uint64_t seed = 1;
     for (int i = 0; i < (f->thorough ? 600 : 8); i++) {
@@ -465,6 +482,7 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(does_not_depend_on_scale),
         ON_BOTH_BACKENDS(drops_a_guess_whose_residual_overflows),
         ON_BOTH_BACKENDS(sees_a_row_far_below_the_others),
+        ON_BOTH_BACKENDS(keeps_a_good_x_beside_a_huge_row),
         ON_BOTH_BACKENDS(stops_at_the_precision_limit),
         ON_BOTH_BACKENDS(finds_the_limit_of_single_precision_on_a_fine_grid),
         ON_BOTH_BACKENDS(stops_at_the_iteration_limit),

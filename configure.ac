@@ -35,7 +35,7 @@ KR_COMPILER
 KR_CUDA
 
 dnl What the library needs beside MPI.
-AC_SUBST([KRAIT_LIBS], ["$OPENMP_CFLAGS $BLAS_LIBS $METIS_LIBS $ZLIB_LIBS $CUDA_LIBS -lm"])
+AC_SUBST([KRAIT_LIBS], ["$OPENMP_CFLAGS $METIS_LIBS $ZLIB_LIBS $CUDA_LIBS -ldl -lm"])
 
 AC_CONFIG_FILES([Makefile packaging/krait.pc packaging/krait-fortran.pc
                  packaging/KraitConfig.cmake packaging/KraitConfigVersion.cmake])
@@ -48,7 +48,7 @@ AC_MSG_NOTICE([
   compiler    $CC $CFLAGS
   SIMD        $simd_summary
   MPI         $MPI_LIBS
-  BLAS        $BLAS_LIBS
+  LAPACK      $with_lapack
   CUDA        $cuda_summary
   Fortran     $fortran_summary
   tests       $have_cmocka (they need cmocka)

@@ -1,32 +1,113 @@
-/* Runs tasks that call BLAS. The tasks are the parallelism, so BLAS must not add its own. */
+/* Loads BLAS and LAPACK, and runs the tasks that call them. They are loaded on first use because
+ * OpenBLAS starts threads and maps memory as it loads, which most programs should not pay for. */
 #include "cpu/blas.h"
 
+#include <dlfcn.h>
 #include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #ifdef __SSE__
 #include <pmmintrin.h>
 #endif
 
-/* Most libraries ask OpenMP how many threads they may use. OpenBLAS with a pool of its own has one
- * setting for the process, which is held at one while any context is at work. */
-int openblas_get_parallel(void) __attribute__((weak));
-int openblas_get_num_threads(void) __attribute__((weak));
-void openblas_set_num_threads(int threads) __attribute__((weak));
+void (*blas_routine[SCALAR_TYPE_COUNT][BLAS_ROUTINES])(void);
 
-static void count_users_of_blas(int change)
+/* The library is one for the process, and so is this. It changes only in the critical section. */
+static struct {
+    bool loaded;
+    int threads; /* the most that have had room to call it */
+    /* Most libraries ask OpenMP how many threads they may use. OpenBLAS with a pool of its own has
+     * one setting, which is held at one while there are users. */
+    int (*pool_threads)(void);
+    void (*set_pool_threads)(int);
+    int users, hosts_pool_threads;
+} blas;
+
+/* ---- Loading ---- */
+
+static bool find_function(void *library, const char *name, void *function)
+{
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address;
+}
+
+static void load(kr_context *context)
 {
     enum { OWN_POOL = 1 };
-    static int users;
-    static int hosts_threads;
-    if (!openblas_get_parallel || openblas_get_parallel() != OWN_POOL)
+    static const char *const names[BLAS_ROUTINES] = {"gemm", "gemv",  "trsm",
+                                                     "trsv", "potrf", "getrf"};
+    void *library = dlopen(KRAIT_LAPACK, RTLD_LAZY);
+    blas.loaded = library;
+    for (int k = 0; blas.loaded && k < SCALAR_TYPE_COUNT * BLAS_ROUTINES; k++) {
+        char name[16];
+        snprintf(name, sizeof name, "%c%s_", "sdcz"[k / BLAS_ROUTINES], names[k % BLAS_ROUTINES]);
+        blas.loaded =
+            find_function(library, name, &blas_routine[k / BLAS_ROUTINES][k % BLAS_ROUTINES]);
+    }
+    int (*threading)(void) = NULL;
+    if (!blas.loaded)
+        set_error(context, KR_ERROR_DEVICE,
+                  "lu: LAPACK could not be loaded (%s); install it, or name its folder in "
+                  "LD_LIBRARY_PATH",
+                  dlerror());
+    else if (find_function(library, "openblas_get_parallel", &threading) &&
+             threading() == OWN_POOL &&
+             find_function(library, "openblas_get_num_threads", &blas.pool_threads))
+        find_function(library, "openblas_set_num_threads", &blas.set_pool_threads);
+}
+
+/* OpenBLAS maps a buffer for each core as it loads and for each thread that calls it, and tries for
+ * ever if a limit on the address space forbids one. */
+static void require_address_space(kr_context *context, int threads)
+{
+    const double each = 210e6; /* with the thread's stack and heap */
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    char pages[32] = "";
+    FILE *file = limit.rlim_cur == RLIM_INFINITY ? NULL : fopen("/proc/self/statm", "re");
+    if (!file)
         return;
+    double used = fgets(pages, sizeof pages, file) ? strtod(pages, NULL) * getpagesize() : 0;
+    fclose(file);
+    double needed = each * (threads + (blas.loaded ? 0 : omp_get_num_procs()));
+    if (used + needed > (double)limit.rlim_cur)
+        set_error(context, KR_ERROR_MEMORY,
+                  "lu: BLAS may map %.3g GB, and the limit on the address space leaves %.3g GB; "
+                  "raise it (ulimit -v)",
+                  1e-9 * needed, 1e-9 * ((double)limit.rlim_cur - used));
+}
+
+static bool enter_blas(kr_context *context, int threads)
+{
 #pragma omp critical(kr_blas)
     {
-        if (users == 0)
-            hosts_threads = openblas_get_num_threads();
-        users += change;
-        openblas_set_num_threads(users > 0 ? 1 : hosts_threads);
+        if (threads > blas.threads)
+            require_address_space(context, threads);
+        if (!blas.loaded && !failed(context))
+            load(context);
+        if (!failed(context)) {
+            blas.threads = (int)larger(blas.threads, threads);
+            if (blas.users++ == 0 && blas.set_pool_threads) {
+                blas.hosts_pool_threads = blas.pool_threads();
+                blas.set_pool_threads(1);
+            }
+        }
     }
+    return !failed(context);
 }
+
+static void leave_blas(void)
+{
+#pragma omp critical(kr_blas)
+    if (--blas.users == 0 && blas.set_pool_threads)
+        blas.set_pool_threads(blas.hosts_pool_threads);
+}
+
+/* ---- Tasks ---- */
 
 /* Fill decays into subnormal numbers, on which x86 is a hundred times slower. The matrix is scaled,
  * so they are far below its rounding errors. Returns the mode to restore. */
@@ -53,19 +134,17 @@ void cpu_run_tasks(struct device *device, struct launch launch, task_function *f
                    const void *arguments)
 {
     enum { HANDOUTS_PER_THREAD = 64 };
-    if (cpu_skips(device))
+    int threads = (int)larger(1, smaller(launch.items, cpu_threads_for(device, launch.work)));
+    if (cpu_skips(device) || !enter_blas(device->context, threads))
         return;
-    count_users_of_blas(1);
-#pragma omp parallel num_threads(                                                                  \
-    larger(1, smaller(launch.items, cpu_threads_for(device, launch.work))))
+#pragma omp parallel num_threads(threads)
     {
         unsigned mode = flush_subnormals();
         omp_set_num_threads(1);
-#pragma omp for schedule(dynamic, 1 + launch.items / omp_get_num_threads() / HANDOUTS_PER_THREAD)  \
-    nowait
+#pragma omp for schedule(dynamic, 1 + launch.items / threads / HANDOUTS_PER_THREAD) nowait
         for (int64_t item = 0; item < launch.items; item++)
             function(arguments, item, omp_get_thread_num());
         restore_mode(mode);
     }
-    count_users_of_blas(-1);
+    leave_blas();
 }

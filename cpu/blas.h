@@ -3,10 +3,24 @@
 #define KR_CPU_BLAS_H
 
 #include "cpu/device.h"
+#include "prec/lu/tile.h"
 
 typedef void task_function(const void *arguments, int64_t item, int thread);
 
-/* Hands the items to whichever threads are free. */
+enum {
+    gemm_routine,
+    gemv_routine,
+    trsm_routine,
+    trsv_routine,
+    potrf_routine,
+    getrf_routine,
+    BLAS_ROUTINES
+};
+
+/* Set before any task runs. */
+extern void (*blas_routine[SCALAR_TYPE_COUNT][BLAS_ROUTINES])(void);
+
+/* Hands the items to whichever threads are free, and lets BLAS add none of its own. */
 void cpu_run_tasks(struct device *device, struct launch launch, task_function *function,
                    const void *arguments);
 
@@ -24,27 +38,27 @@ void cpu_run_tasks(struct device *device, struct launch launch, task_function *f
     }                                                                                              \
     extern launcher LAUNCHER(name)
 
-#define PASTE_BLAS_(type, name) type##name##_
-#define EXPAND_BLAS_(type, name) PASTE_BLAS_(type, name)
-#define BLAS(name) EXPAND_BLAS_(KERNEL_TYPE, name)
+#define BLAS(name) ((name##_function *)blas_routine[TYPE_OF_SCALAR][name##_routine])
 
 /* Fortran passes the length of each string after all other arguments. */
-void BLAS(gemm)(const char *op_a, const char *op_b, const int *m, const int *n, const int *k,
-                const scalar *alpha, const scalar *a, const int *a_pitch, const scalar *b,
-                const int *b_pitch, const scalar *beta, scalar *c, const int *c_pitch, size_t,
-                size_t);
-void BLAS(gemv)(const char *op, const int *m, const int *n, const scalar *alpha, const scalar *a,
-                const int *pitch, const scalar *x, const int *x_stride, const scalar *beta,
-                scalar *y, const int *y_stride, size_t);
-void BLAS(trsm)(const char *side, const char *triangle, const char *op, const char *diagonal,
-                const int *m, const int *n, const scalar *alpha, const scalar *a,
-                const int *a_pitch, scalar *b, const int *b_pitch, size_t, size_t, size_t, size_t);
-void BLAS(trsv)(const char *triangle, const char *op, const char *diagonal, const int *n,
-                const scalar *a, const int *pitch, scalar *x, const int *stride, size_t, size_t,
-                size_t);
-void BLAS(potrf)(const char *triangle, const int *n, scalar *a, const int *pitch, int *info,
-                 size_t);
-void BLAS(getrf)(const int *m, const int *n, scalar *a, const int *pitch, int *swap, int *info);
+typedef void gemm_function(const char *op_a, const char *op_b, const int *m, const int *n,
+                           const int *k, const scalar *alpha, const scalar *a, const int *a_pitch,
+                           const scalar *b, const int *b_pitch, const scalar *beta, scalar *c,
+                           const int *c_pitch, size_t, size_t);
+typedef void gemv_function(const char *op, const int *m, const int *n, const scalar *alpha,
+                           const scalar *a, const int *pitch, const scalar *x, const int *x_stride,
+                           const scalar *beta, scalar *y, const int *y_stride, size_t);
+typedef void trsm_function(const char *side, const char *triangle, const char *op,
+                           const char *diagonal, const int *m, const int *n, const scalar *alpha,
+                           const scalar *a, const int *a_pitch, scalar *b, const int *b_pitch,
+                           size_t, size_t, size_t, size_t);
+typedef void trsv_function(const char *triangle, const char *op, const char *diagonal, const int *n,
+                           const scalar *a, const int *pitch, scalar *x, const int *stride, size_t,
+                           size_t, size_t);
+typedef void potrf_function(const char *triangle, const int *n, scalar *a, const int *pitch,
+                            int *info, size_t);
+typedef void getrf_function(const int *m, const int *n, scalar *a, const int *pitch, int *swap,
+                            int *info);
 
 BODY const char *blas_name(kr_operation op)
 {

@@ -68,9 +68,6 @@ void LAUNCHER(multiply_large)(struct device *device, struct launch, const void *
     const auto &[o, u] = *(const struct multiply_large *)arguments;
     alignas(16) real alpha[2] = {(real)o.alpha.re, (real)o.alpha.im};
     alignas(16) real beta[2] = {(real)o.beta.re, (real)o.beta.im};
-    bool single = sizeof(real) == sizeof(float);
-    kr_type type = IS_COMPLEX ? (single ? KR_COMPLEX_FLOAT : KR_COMPLEX_DOUBLE)
-                              : (single ? KR_FLOAT : KR_DOUBLE);
-    cuda_gemm(device, type, o.op_a, o.op_b, u.rows, u.columns, u.depth, alpha, o.a + u.a, u.a_pitch,
-              o.b + u.b, u.b_pitch, beta, o.c + u.c, u.c_pitch);
+    cuda_gemm(device, TYPE_OF_SCALAR, o.op_a, o.op_b, u.rows, u.columns, u.depth, alpha, o.a + u.a,
+              u.a_pitch, o.b + u.b, u.b_pitch, beta, o.c + u.c, u.c_pitch);
 }

@@ -72,9 +72,10 @@ static void solve_group(struct head_start *ahead, struct linear_operator *M,
 static bool can_use_guess(const struct task *task)
 {
     const struct request *request = task->system->request;
-    return request->context->ranks == 1 && !request->monitored && !task->system->nullspace &&
-           !request->settings.guess_given && request->settings.criterion == ON_RESIDUAL &&
-           task->maxit > MOST_STEPS;
+    return request->context->ranks == 1 &&
+           (!request->monitored || request->settings.monitor_is_sampled) &&
+           !task->system->nullspace && !request->settings.guess_given &&
+           request->settings.criterion == ON_RESIDUAL && task->maxit > MOST_STEPS;
 }
 
 void head_start_give(struct head_start *ahead, struct linear_operator *M, struct task *task)

@@ -1,16 +1,12 @@
-dnl Finds BLAS and LAPACK with 32-bit integers. Sets BLAS_LIBS, unless the user has.
+dnl Names the shared library with LAPACK and BLAS, which is loaded on first use.
 AC_DEFUN([KR_BLAS], [
-  AC_ARG_VAR([BLAS_LIBS], [linker flags for BLAS and LAPACK (default: OpenBLAS, or -llapack -lblas)])
-  AC_MSG_CHECKING([for BLAS and LAPACK])
-  kr_saved_libs=$LIBS kr_blas=no
-  for kr_candidate in "${BLAS_LIBS:--lopenblas}" "${BLAS_LIBS:--llapack -lblas}"; do
-    LIBS="$kr_candidate $kr_saved_libs"
-    AC_LINK_IFELSE([AC_LANG_PROGRAM([[void dgemm_(void), dgetrf_(void);]], [[dgemm_(); dgetrf_();]])],
-                   [kr_blas=$kr_candidate; break])
-  done
-  LIBS=$kr_saved_libs
-  AC_MSG_RESULT([$kr_blas])
-  AS_IF([test "$kr_blas" = no],
-        [AC_MSG_ERROR([install OpenBLAS (libopenblas-openmp-dev), or name a BLAS and LAPACK in BLAS_LIBS])])
-  BLAS_LIBS=$kr_blas
+  AC_ARG_WITH([lapack],
+              [AS_HELP_STRING([--with-lapack=FILE],
+                              [the shared library of LAPACK and BLAS (default: OpenBLAS, or liblapack.so.3)])])
+  AS_CASE([$with_lapack], [""|yes],
+          [AC_CHECK_LIB([openblas], [dgetrf_], [with_lapack=libopenblas.so.0],
+                        [AC_CHECK_LIB([lapack], [dgetrf_], [with_lapack=liblapack.so.3], [with_lapack=no])])])
+  AS_IF([test "$with_lapack" = no],
+        [AC_MSG_ERROR([install OpenBLAS (libopenblas-openmp-dev), or name a library by --with-lapack])])
+  AC_DEFINE_UNQUOTED([KRAIT_LAPACK], ["$with_lapack"], [The shared library of LAPACK and BLAS.])
 ])

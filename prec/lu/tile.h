@@ -22,4 +22,10 @@ struct strip {
     int32_t first_tile, tiles;
 };
 
+#ifdef TYPED_BODIES
+#define TYPE_OF_SCALAR                                                                             \
+    (sizeof(real) == sizeof(float) ? (IS_COMPLEX ? KR_COMPLEX_FLOAT : KR_FLOAT)                    \
+                                   : (IS_COMPLEX ? KR_COMPLEX_DOUBLE : KR_DOUBLE))
+#endif
+
 #endif

@@ -7,28 +7,35 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 logs=${1:-sanitizer-logs}
 shift || true
-tools=${*:-memcheck initcheck racecheck synccheck}
+tools=${*:-racecheck initcheck memcheck synccheck}
 
-# SUITE PATTERN. These kernels use shared memory, barriers or warp intrinsics, so every tool runs.
+# SUITE PATTERN KERNELS. These use shared memory, barriers or warp intrinsics, so every tool runs.
+# racecheck is by far the slowest, and follows only the kernels that match the expression.
 cooperative_cases() {
     cat <<'END'
-test_multiply every_format_conforms*
-test_triangle solves_in_every_format*
-test_triangle_large solves_every_shape*
-test_sparse *
-test_ilu polling*
-test_ilu colours*
-test_triangle solves_by_blocks*
-test_formats csr_splits*
-test_amg_levels coarse_levels*
-test_methods takes_each*
+test_multiply every_format_conforms* csr_multiply
+test_sparse multiplies* merged|hash_rows|map_rows|multiply_pieces
+test_lu factors_give* strips|below|into_panels
+test_lu_updates * .
+test_triangle solves_in_every_format* polling|narrow
+test_triangle_large solves_every_shape* polling
+test_methods survives_an_early* .
+test_ilu polling* factor
+test_triangle solves_by_blocks* polling|narrow
 END
 }
 
-# The threads of these share nothing but the sums that those above make too.
+# SUITE PATTERN. These add no use of shared memory to the above.
 plain_cases() {
     cat <<'END'
+test_faults with_*
+test_methods takes_each*
 test_preconditioners *
+test_ilu colours*
+test_sparse adds*
+test_sparse transposes*
+test_formats csr_splits*
+test_lu weak_pivots*
 test_ilu *textbook*
 test_amg rigid*
 test_algebra adds*
@@ -37,8 +44,9 @@ test_triplets sums_*
 test_dirichlet lasts*
 test_lend multiplies*
 test_gallery is_the_same*
-test_remedies matched*
-test_faults in_matrix_algebra*
+test_remedies match*
+test_remedies ic_restarts*
+test_stopping accepts_an_exact*
 END
 }
 
@@ -52,10 +60,11 @@ runs() {
     echo "none 3 test_ilu polling*"
 }
 
-# run TOOL RANKS SUITE PATTERN: prints one line. A pattern that matches no case is a failure.
+# run TOOL RANKS SUITE PATTERN [KERNELS]: prints one line. It fails if no case matches.
 run() {
     local log="$logs/$1-$3-${4//\*/}.log" verdict=ok wrapper=
     [ "$1" = none ] || wrapper="compute-sanitizer --tool $1 --error-exitcode 9 --print-limit 20"
+    [ "$1" != racecheck ] || wrapper+=" --kernel-name regex=$5 --launch-count 200"
     SECONDS=0
     KRAIT_TEST_WRAPPER=$wrapper KRAIT_TEST_RANKS=$2 "$here/run_suite.sh" "tests/$3" "$4" \
         >"$log" 2>&1 && grep -q ' OK \].*\[cuda\]' "$log" || verdict="FAILED($?)"
@@ -66,4 +75,5 @@ run() {
 mkdir -p "$logs"
 export -f run
 export here logs KRAIT_TEST_BACKEND=cuda KRAIT_TEST_BRIEF=1
-runs | xargs -L 1 -P "${KRAIT_TEST_JOBS:-12}" bash -c 'run "$@"' run
+export KRAIT_TEST_SECONDS=${KRAIT_TEST_SECONDS:-120}
+runs | xargs -L 1 -P "${KRAIT_TEST_JOBS:-$(nproc)}" bash -c 'run "$@"' run

@@ -19,6 +19,15 @@ struct scale {
 };
 TYPED_KERNEL(scale);
 
+/* z = x + factor correction, where no x stands for zero. z may be either of them. x is also copied
+ * to `saved`, if there is one. */
+struct add_correction {
+    const scalar *x, *correction;
+    double factor;
+    scalar *z, *saved;
+};
+TYPED_KERNEL(add_correction);
+
 /* z[i] = diagonal[i] x[i], the diagonal conjugated if asked. */
 struct multiply_pointwise {
     const scalar *diagonal, *x;
@@ -75,6 +84,17 @@ BODY void scale(const struct scale *a, struct span *span)
         a->z[i] = narrow(a->factor * widen(a->x[i]));
 }
 SPAN_SHAPE(scale);
+
+BODY void add_correction(const struct add_correction *a, struct span *span)
+{
+    FOR_EACH_SIMD (i, span) {
+        scalar x = a->x ? a->x[i] : ZERO;
+        a->z[i] = x + narrow(a->factor * widen(a->correction[i]));
+        if (a->saved)
+            a->saved[i] = x;
+    }
+}
+SPAN_SHAPE(add_correction);
 
 BODY void multiply_pointwise(const struct multiply_pointwise *a, struct span *span)
 {

@@ -6,6 +6,7 @@
 
 enum {
     VECTOR_COLUMNS = VECTOR_BYTES / sizeof(int32_t),
+    MOST_COPIED = 2 * VECTOR_COLUMNS,
     MOST_RANKED = 128, /* the longest row that is sorted by counting smaller keys */
     DIGIT_BITS = 8
 };
@@ -32,35 +33,56 @@ BODY bool make_room(struct device *device, struct part_columns *part, int64_t ne
     return column != NULL;
 }
 
-/* Appends the columns of B from `from` up to `to`. Returns false if memory ran out. */
-BODY bool append_columns(const struct pattern *b, int64_t from, int64_t to,
-                         struct part_columns *part)
+BODY bool have_room(struct device *device, struct part_columns *part, int64_t more)
 {
-    if (part->count + to - from > part->room &&
-        !make_room(b->device, part, part->count + to - from))
-        return false;
-    int32_t *end = part->column + part->count;
-    if (to - from <= VECTOR_COLUMNS && from + VECTOR_COLUMNS <= b->entries)
-        memcpy(end, b->rows.column + from, VECTOR_BYTES);
-    else
-        memcpy(end, b->rows.column + from, (size_t)(to - from) * sizeof *end);
-    part->count += to - from;
-    return true;
+    return part->count + more <= part->room || make_room(device, part, part->count + more);
 }
 
-/* Keeps those columns from `first` on that the row has not had. */
-BODY void drop_repeats(struct part_columns *part, int64_t first, int32_t mark,
-                       int32_t *restrict last_row)
+/* Appends those of `count` columns that the row with this mark has not had. */
+BODY void keep_new(struct part_columns *part, const int32_t *column, int64_t count, int32_t mark,
+                   int32_t *restrict last_row)
 {
     int32_t *restrict list = part->column;
-    int64_t kept = first;
-    for (int64_t j = first, end = part->count; j < end; j++) {
-        int32_t column = list[j];
-        list[kept] = column;
-        kept += last_row[column] != mark;
-        last_row[column] = mark;
+    int64_t kept = part->count;
+    for (int64_t j = 0; j < count; j++) {
+        list[kept] = column[j];
+        kept += last_row[column[j]] != mark;
+        last_row[column[j]] = mark;
     }
     part->count = kept;
+}
+
+/* Appends the distinct columns of a row of A B. Returns false if memory ran out. */
+BODY bool list_row(const struct pattern *a, const struct pattern *b, int64_t row, bool copies,
+                   int32_t *last_row, struct part_columns *part)
+{
+    int32_t mark = (int32_t)row + 1;
+    int32_t copied[CACHED_TERMS + MOST_COPIED];
+    int64_t count = 0;
+    for (int64_t k = a->rows.start[row], row_end = a->rows.start[row + 1]; k < row_end; k++) {
+        int64_t from = b->rows.start[a->rows.column[k]];
+        int64_t length = b->rows.start[a->rows.column[k] + 1] - from;
+        if (copies)
+            fetch_rows_ahead(a, b, k);
+        if (copies && length <= MOST_COPIED && from + MOST_COPIED <= b->entries) {
+            memcpy(copied + count, b->rows.column + from, VECTOR_BYTES);
+            if (length > VECTOR_COLUMNS)
+                memcpy(copied + count + VECTOR_COLUMNS, b->rows.column + from + VECTOR_COLUMNS,
+                       VECTOR_BYTES);
+            count += length;
+        } else {
+            if (!have_room(b->device, part, length))
+                return false;
+            keep_new(part, b->rows.column + from, length, mark, last_row);
+        }
+        if (count > CACHED_TERMS || (copies && k + 1 == row_end)) {
+            if (!have_room(b->device, part, count))
+                return false;
+            keep_new(part, copied, count, mark, last_row);
+            count = 0;
+        }
+    }
+    return true;
 }
 
 /* Lists the columns of each row, and writes its length. Returns false if memory ran out. */
@@ -68,23 +90,18 @@ FOR_EVERY_SIMD_WIDTH static bool list_columns(const struct sparse_product *produ
                                               int64_t end, int32_t *last_row, int64_t *length,
                                               struct part_columns *result)
 {
-    const struct rows a = product->a->rows;
+    const struct pattern a = *product->a;
     const struct pattern b = *product->b;
-    int64_t entries = a.start[end] - a.start[first];
+    int64_t entries = a.rows.start[end] - a.rows.start[first];
     int64_t likely = 2 * entries + smaller(entries, end - first) * mean_length(&b);
     struct part_columns part = {0};
     if (!make_room(b.device, &part, likely))
         return false;
     for (int64_t row = first; row < end; row++) {
         int64_t before = part.count;
-        for (int64_t k = a.start[row], row_end = a.start[row + 1]; k < row_end;) {
-            int64_t distinct = part.count;
-            for (; k < row_end && part.count - distinct < CACHED_TERMS; k++)
-                if (!append_columns(&b, b.rows.start[a.column[k]], b.rows.start[a.column[k] + 1],
-                                    &part))
-                    return false;
-            drop_repeats(&part, distinct, (int32_t)row + 1, last_row);
-        }
+        if (!(has_tiny_rows(&b) ? list_row(&a, &b, row, false, last_row, &part)
+                                : list_row(&a, &b, row, true, last_row, &part)))
+            return false;
         length[row] = part.count - before;
     }
     memset(part.column + part.count, 0, VECTOR_BYTES);

@@ -24,35 +24,65 @@ BODY void write_terms(struct terms *restrict terms, int64_t place, scalar factor
     }
 }
 
+/* A copy of the operands, which the compiler knows that no store changes. */
+struct factors {
+    struct pattern a, b;
+    const scalar *a_value, *b_value;
+};
+
+BODY void add_row_by_terms(const struct factors *f, int64_t row, scalar *restrict dense)
+{
+    const struct rows a = f->a.rows;
+    const struct rows b = f->b.rows;
+    struct terms terms;
+    int64_t count = 0;
+    for (int64_t k = a.start[row], row_end = a.start[row + 1]; k < row_end; k++) {
+        const scalar *later = f->b_value + fetch_rows_ahead(&f->a, &f->b, k);
+        fetch_ahead(later, 0);
+        fetch_ahead(later, VECTOR_BYTES - 1);
+        for (int64_t j = b.start[a.column[k]], to = b.start[a.column[k] + 1]; j < to;
+             j += VECTOR_TERMS) {
+            if (count > CACHED_TERMS) {
+                add_terms(&terms, count, dense);
+                count = 0;
+            }
+            if (j + VECTOR_TERMS <= f->b.entries)
+                write_terms(&terms, count, f->a_value[k], b.column + j, f->b_value + j,
+                            VECTOR_TERMS);
+            else
+                write_terms(&terms, count, f->a_value[k], b.column + j, f->b_value + j, to - j);
+            count += smaller(VECTOR_TERMS, to - j);
+        }
+    }
+    add_terms(&terms, count, dense);
+}
+
+BODY void add_row_directly(const struct factors *f, int64_t row, scalar *restrict dense)
+{
+    const struct rows a = f->a.rows;
+    const struct rows b = f->b.rows;
+    for (int64_t k = a.start[row], row_end = a.start[row + 1]; k < row_end; k++) {
+        scalar factor = f->a_value[k];
+        for (int64_t j = b.start[a.column[k]], to = b.start[a.column[k] + 1]; j < to; j++)
+            dense[b.column[j]] += factor * f->b_value[j];
+    }
+}
+
 /* `dense` is zero before and after. */
 FOR_EVERY_SIMD_WIDTH static void multiply_range(const struct multiply_rows *operands, int64_t first,
                                                 int64_t end, scalar *restrict dense)
 {
-    const struct multiply_rows values = *operands;
-    const struct rows a = values.product->a->rows;
-    const struct rows b = values.product->b->rows;
-    const struct rows c = values.product->result->rows;
-    int64_t b_entries = values.product->b->entries;
-    struct terms terms;
+    const struct sparse_product *product = operands->product;
+    const struct factors factors = {*product->a, *product->b, operands->a, operands->b};
+    const struct rows c = product->result->rows;
+    scalar *value = operands->c;
     for (int64_t row = first; row < end; row++) {
-        int64_t count = 0;
-        for (int64_t k = a.start[row], row_end = a.start[row + 1]; k < row_end; k++)
-            for (int64_t j = b.start[a.column[k]], to = b.start[a.column[k] + 1]; j < to;
-                 j += VECTOR_TERMS) {
-                if (count > CACHED_TERMS) {
-                    add_terms(&terms, count, dense);
-                    count = 0;
-                }
-                if (j + VECTOR_TERMS <= b_entries)
-                    write_terms(&terms, count, values.a[k], b.column + j, values.b + j,
-                                VECTOR_TERMS);
-                else
-                    write_terms(&terms, count, values.a[k], b.column + j, values.b + j, to - j);
-                count += smaller(VECTOR_TERMS, to - j);
-            }
-        add_terms(&terms, count, dense);
+        if (has_tiny_rows(&factors.b))
+            add_row_directly(&factors, row, dense);
+        else
+            add_row_by_terms(&factors, row, dense);
         for (int64_t k = c.start[row], row_end = c.start[row + 1]; k < row_end; k++) {
-            values.c[k] = dense[c.column[k]];
+            value[k] = dense[c.column[k]];
             dense[c.column[k]] = ZERO;
         }
     }

@@ -18,6 +18,25 @@ static inline int64_t mean_length(const struct pattern *pattern)
     return divide_up(pattern->entries, larger(1, pattern->rows.count));
 }
 
+/* Rows of an entry or two are not worth copying. */
+static inline bool has_tiny_rows(const struct pattern *b)
+{
+    return 2 * b->entries <= 5 * (int64_t)b->rows.count;
+}
+
+/* Asks for the rows of B that A will need soon after its entry k, and returns where one starts. */
+BODY int64_t fetch_rows_ahead(const struct pattern *a, const struct pattern *b, int64_t k)
+{
+    enum { AHEAD = 16 };
+    if (k + 2 * AHEAD >= a->entries)
+        return 0;
+    int64_t start = b->rows.start[a->rows.column[k + AHEAD]];
+    fetch_ahead(b->rows.start + a->rows.column[k + 2 * AHEAD], 0);
+    fetch_ahead(b->rows.column + start, 0);
+    fetch_ahead(b->rows.column + start, VECTOR_BYTES - 1);
+    return start;
+}
+
 static inline int product_threads(const struct sparse_product *product)
 {
     return cpu_threads_for(product->a->device, product->a->entries * mean_length(product->b));

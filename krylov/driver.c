@@ -1,6 +1,7 @@
 #include "krylov/driver.h"
 
 #include "base/types.h"
+#include "base/vector_kernels.h"
 #include "krylov/scaling_kernels.h"
 
 #include <math.h>

@@ -230,7 +230,6 @@ static bool start_plan(struct engine *engine)
     return build_onward(engine);
 }
 
-/* One copy of the values, in the pattern's order, serves the analysis and the preconditioner. */
 static bool take_new_values(struct engine *engine, bool keeps)
 {
     engine->analysed = false;
@@ -239,17 +238,11 @@ static bool take_new_values(struct engine *engine, bool keeps)
     end_phase(engine, PHASE_ANALYSIS);
     if (!all_well(context_of(engine)))
         return false;
-    struct block *block = engine->system.matrix ? engine->system.matrix->local : NULL;
-    if (block)
-        block_hold_values(block);
     begin_phase(engine, PHASE_ANALYSIS);
     analyse(engine, keeps);
     end_phase(engine, PHASE_ANALYSIS);
     engine->analysed = all_well(context_of(engine));
-    bool ready = engine->analysed && start_plan(engine);
-    if (block)
-        block_drop_values(block);
-    return ready;
+    return engine->analysed && start_plan(engine);
 }
 
 bool engine_prepare(struct engine *engine, bool refresh)

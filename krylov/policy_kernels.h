@@ -3,6 +3,7 @@
 #define KR_POLICY_KERNELS_H
 
 #include "base/formats/rows.h"
+#include "base/formats/walk.h"
 
 /* Fills x with values in (-1, 1) that depend only on the seed and the global row, each times the
  * root of its row's weight. */
@@ -29,7 +30,7 @@ enum {
  * `stride`. */
 struct survey_rows {
     struct rows rows;
-    const scalar *value;
+    struct storage matrix;
     int64_t stride, hub;
 };
 TYPED_KERNEL(survey_rows);
@@ -48,15 +49,20 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
 {
     double count[SURVEY_COUNTS] = {0};
     FOR_EACH (item, span) {
-        int64_t row = item * a->stride + (int64_t)(scramble((uint64_t)item) % (uint64_t)a->stride);
+        const struct storage *m = &a->matrix;
+        int64_t stored =
+            item * a->stride + (int64_t)(scramble((uint64_t)item) % (uint64_t)a->stride);
         scalar diagonal = ZERO;
         double rest = 0;
-        for (int64_t k = a->rows.start[row]; k < a->rows.start[row + 1]; k++) {
-            count[HUB_ENTRIES] += row_length(a->rows, a->rows.column[k]) > a->hub;
-            if (a->rows.column[k] == row)
-                diagonal = a->value[k];
+        for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
+            struct row_term term = next_term(m, m->layout, &walk);
+            if (term.column < 0 || is_zero(term.value))
+                continue;
+            count[HUB_ENTRIES] += row_length(a->rows, term.column) > a->hub;
+            if (term.column == placed(m->place, stored))
+                diagonal = term.value;
             else
-                rest += magnitude(a->value[k]);
+                rest += magnitude(term.value);
         }
         count[DOMINANT_ROWS] += rest <= 1.5 * magnitude(diagonal);
         count[HEAVY_ROWS] += rest < 0.9 * magnitude(diagonal);

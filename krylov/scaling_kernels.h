@@ -49,15 +49,6 @@ struct weigh {
 };
 TYPED_KERNEL(weigh);
 
-/* z = x + factor correction, where no x stands for zero. z may be either of them. x is also copied
- * to `saved`, if there is one. */
-struct add_correction {
-    const scalar *x, *correction;
-    double factor;
-    scalar *z, *saved;
-};
-TYPED_KERNEL(add_correction);
-
 /* Sets r to zero in the rows where |weight r| <= tolerance |x|. */
 struct drop_settled_rows {
     const real *weight;
@@ -137,17 +128,6 @@ BODY void weigh(const struct weigh *a, struct span *span)
     }
 }
 SPAN_SHAPE(weigh);
-
-BODY void add_correction(const struct add_correction *a, struct span *span)
-{
-    FOR_EACH_SIMD (i, span) {
-        scalar x = a->x ? a->x[i] : ZERO;
-        a->z[i] = x + narrow(a->factor * widen(a->correction[i]));
-        if (a->saved)
-            a->saved[i] = x;
-    }
-}
-SPAN_SHAPE(add_correction);
 
 BODY void drop_settled_rows(const struct drop_settled_rows *a, int64_t i)
 {

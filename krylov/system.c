@@ -3,6 +3,7 @@
 #include "base/algebra/derived.h"
 #include "base/algebra/local_rows.h"
 #include "base/types.h"
+#include "base/vector_kernels.h"
 #include "krylov/policy_kernels.h"
 #include "krylov/residual_kernels.h"
 #include "krylov/scaling_kernels.h"

@@ -35,6 +35,18 @@ static bool is_nearly_hermitian(const struct system *system, struct linear_opera
                        rounding_errors * type_epsilon(A->type) * sqrt((double)layout->global_size));
 }
 
+/* All of a block's entries, where its own storage leaves some out. Holds its values. */
+static struct storage held_storage(struct block *block)
+{
+    struct rows rows = block->pattern->rows;
+    return (struct storage){IN_ROWS,
+                            rows.count,
+                            rows.columns,
+                            .column = {rows.column},
+                            .value = (scalar *)block_hold_values(block),
+                            .csr = {rows.start}};
+}
+
 /* Of a large matrix, a sample tells enough. */
 static void survey(const struct system *system, struct traits *traits)
 {
@@ -47,8 +59,9 @@ static void survey(const struct system *system, struct traits *traits)
     int64_t hub =
         larger(SHORTEST_HUB, HUB_TIMES_MEAN * block->pattern->entries / larger(1, rows.count));
     run(survey_rows, block->device, block->type, summing(over(rows.count / stride), sums), rows,
-        block_hold_values(block), stride, hub);
-    block_drop_values(block);
+        block->rest ? held_storage(block) : block->storage, stride, hub);
+    if (block->rest)
+        block_drop_values(block);
     download_sums(block->device, sums, SURVEY_COUNTS, count);
     device_release(block->device, sums);
     traits->heavy = count[HEAVY_ROWS].re == count[SAMPLED_ROWS].re;

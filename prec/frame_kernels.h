@@ -89,10 +89,14 @@ BODY void leave_with(const struct leave_frame *a, struct span *span, struct fram
 BODY void leave_frame(const struct leave_frame *a, struct span *span)
 {
     const struct frame *f = &a->frame;
-    bool only_widens = LANES > 1 && f->single && !f->position && !f->weight && !f->diagonal;
-    if (only_widens && a->w)
+    bool widens = LANES > 1 && f->single && !f->position && !f->weight;
+    if (widens && f->diagonal && a->w)
+        leave_with(a, span, parts_of(true, false, false, true), true);
+    else if (widens && f->diagonal)
+        leave_with(a, span, parts_of(true, false, false, true), false);
+    else if (widens && a->w)
         leave_with(a, span, parts_of(true, false, false, false), true);
-    else if (only_widens)
+    else if (widens)
         leave_with(a, span, parts_of(true, false, false, false), false);
     else
         leave_with(a, span, parts_of(f->single, f->position, f->weight, f->diagonal), a->w);

@@ -146,10 +146,7 @@ struct linear_operator *prec_create(struct prec_input input, struct prec_choice 
         input.near_null = (struct dense){input.matrix->modes, 1, input.matrix->rows->local_size};
         input.near_null_count = input.matrix->mode_count;
     }
-    block_hold_values(input.matrix->local);
-    struct linear_operator *prec = create_in_precision(input, kind, &settings, choice.precision);
-    block_drop_values(input.matrix->local);
-    return prec;
+    return create_in_precision(input, kind, &settings, choice.precision);
 }
 
 struct linear_operator *prec_refresh(struct linear_operator *prec, struct prec_input input,
@@ -157,9 +154,7 @@ struct linear_operator *prec_refresh(struct linear_operator *prec, struct prec_i
 {
     kr_context *context = input.matrix->context;
     if (all_well(context) && prec && prec->kind->refresh) {
-        block_hold_values(input.matrix->local);
         prec->kind->refresh(prec, input.scale);
-        block_drop_values(input.matrix->local);
         return prec_if_all_well(prec);
     }
     operator_destroy(prec);

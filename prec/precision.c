@@ -77,17 +77,26 @@ static bool magnifies_rounding(struct narrowed *self, const scalar *size)
 
 /* ---- The narrowed copy ---- */
 
+static void *weighted_entries(const struct narrowed *self, struct block *from, const int32_t *place,
+                              const scalar *column_weight)
+{
+    struct pattern *pattern = from->pattern;
+    void *values =
+        device_allocate(from->device, pattern->entries, kr_type_size(narrowed_type(from->type)));
+    run(narrow_entries, from->device, from->type, over_pattern(pattern), pattern->rows,
+        block_hold_values(from), self->input.scale, place, self->weight, column_weight, values);
+    block_drop_values(from);
+    return values;
+}
+
 /* Creates *to on the pattern of `from`, or gives it new values. */
 static void narrow_block(const struct narrowed *self, struct block *from, const int32_t *place,
                          const scalar *column_weight, struct block **to)
 {
     kr_type type = narrowed_type(from->type);
-    struct pattern *pattern = from->pattern;
-    void *values = device_allocate(from->device, pattern->entries, kr_type_size(type));
-    run(narrow_entries, from->device, from->type, over_pattern(pattern), pattern->rows,
-        block_hold_values(from), self->input.scale, place, self->weight, column_weight, values);
-    block_drop_values(from);
-    block_load(to, pattern, type, values, place ? FORMAT_CSR : AUTOMATIC, from->block_size);
+    void *values = self->weight ? weighted_entries(self, from, place, column_weight)
+                                : block_scaled_values(from, self->input.scale, type);
+    block_load(to, from->pattern, type, values, place ? FORMAT_CSR : AUTOMATIC, from->block_size);
     device_release(from->device, values);
 }
 
@@ -177,11 +186,8 @@ static void build_on_copy(struct narrowed *self, const scalar *size, bool weight
         return;
     narrow_values(self);
     struct prec_input input = narrow_input(self);
-    if (!all_well(base->device->context))
-        return;
-    block_hold_values(self->copy->local);
-    self->prec = self->kind->create(input, &self->settings);
-    block_drop_values(self->copy->local);
+    if (all_well(base->device->context))
+        self->prec = self->kind->create(input, &self->settings);
 }
 
 /* ---- The operator ---- */

@@ -32,7 +32,7 @@ struct narrow_entries {
     const scalar *value;
     double scale;
     const int32_t *place;
-    const scalar *left, *right; /* both or neither */
+    const scalar *left, *right;
     void *narrowed;
 };
 TYPED_KERNEL(narrow_entries);
@@ -71,9 +71,9 @@ ITEM_SHAPE(weigh_rows);
 
 BODY void narrow_entries(const struct narrow_entries *a, int64_t row, struct team team)
 {
-    double scale = a->scale * (a->left ? real_part(a->left[a->place ? a->place[row] : row]) : 1);
+    double scale = a->scale * real_part(a->left[a->place ? a->place[row] : row]);
     FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
-        double factor = a->right ? scale * real_part(a->right[a->rows.column[k]]) : scale;
+        double factor = scale * real_part(a->right[a->rows.column[k]]);
         store_inner(a->narrowed, true, k, narrow(factor * widen(a->value[k])));
     }
 }

@@ -121,6 +121,11 @@ static void rigid_body_modes_speed_up_elasticity(void **state)
     int with_rotations = iterations_of(f->context, &s, "method=cg");
     assert_at_most(with_rotations, 32);
     assert_at_most(with_rotations, 0.8 * with_translations);
+
+    kr_matrix *original = s.matrix;
+    assert_ok(f, kr_matrix_convert(original, "format=csr", &s.matrix));
+    kr_matrix_destroy(original);
+    assert_at_most(iterations_of(f->context, &s, "method=cg"), with_rotations + 1);
     unload(f->context, &s);
 }
 

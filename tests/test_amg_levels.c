@@ -93,13 +93,12 @@ static struct level *build_levels(const struct fixture *f, const struct recipe *
 {
     kr_matrix *matrix = recipe->input.matrix;
     begin_call(f->context);
-    struct local_rows rows = matrix_hold_rows(matrix);
-    struct level *level = level_create(recipe, matrix->rows, rows, node_size);
-    struct level_values values = level_values_create(level);
-    device_copy(matrix->device, values.entries, rows.values, rows.pattern->entries,
-                kr_type_size(matrix->type));
+    struct local_rows shape = matrix_shape(matrix);
+    struct level *level = level_create(recipe, matrix->rows, shape, node_size);
+    struct level_values values = {matrix_scaled_values(matrix, shape, 1, matrix->type),
+                                  level_modes_create(level)};
     set_constant_modes(level, values.modes);
-    matrix_drop_rows(matrix, &rows);
+    pattern_release(shape.pattern);
     level_update(level, values);
     assert_ok(f, end_call(f->context));
     return level;

@@ -152,7 +152,9 @@ kr_status kr_matrix_get_csr(kr_matrix *matrix, kr_array row_start, kr_array colu
 static void transfer(struct device *target, void *to, struct device *source, const void *from,
                      int64_t count, size_t size)
 {
-    if (is_queued(target))
+    if (target == source)
+        device_copy(target, to, from, count, size);
+    else if (is_queued(target))
         device_upload(target, to, from, count, size);
     else
         device_download(source, to, from, count, size);
@@ -183,6 +185,22 @@ static struct local_rows rows_on(struct device *target, kr_type type, struct loc
         .ghosts = rows.ghosts};
 }
 
+/* Collective. NULL on all ranks if one has no room for them. */
+static kr_matrix *with_modes_of(const kr_matrix *matrix, kr_matrix *converted)
+{
+    if (!converted || !matrix->modes)
+        return converted;
+    converted->modes =
+        copy_on(converted->device, matrix->device, matrix->modes,
+                matrix->mode_count * matrix->rows->local_size, kr_type_size(matrix->type));
+    converted->mode_count = matrix->mode_count;
+    converted->node_size = matrix->node_size;
+    if (all_well(matrix->context))
+        return converted;
+    kr_matrix_destroy(converted);
+    return NULL;
+}
+
 static kr_matrix *convert(kr_matrix *matrix, struct device *target, struct matrix_settings settings)
 {
     bool moves = target != matrix->device;
@@ -196,7 +214,7 @@ static kr_matrix *convert(kr_matrix *matrix, struct device *target, struct matri
                                             input, settings.format);
     local_rows_release(target, &moved);
     matrix_drop_rows(matrix, &rows);
-    return converted;
+    return with_modes_of(matrix, converted);
 }
 
 kr_status kr_matrix_convert(kr_matrix *matrix, const char *options, kr_matrix **converted)

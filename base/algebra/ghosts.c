@@ -38,9 +38,13 @@ struct pattern *widen_pattern(struct local_rows a, struct local_rows wider, int6
     struct pattern *pattern =
         pattern_create(device, from.count + more_rows, own_columns + wider.ghosts, start,
                        a.pattern->entries + more_entries);
+    int32_t *new_column = device_allocate(device, a.ghosts, sizeof *new_column);
+    run_index(find_new_columns, device, over(a.ghosts), own_columns, a.ghost_index,
+              wider.ghost_index, wider.ghosts, new_column);
     if (pattern)
         run_index(renumber_columns, device, over(a.pattern->entries), from.column, own_columns,
-                  a.ghost_index, wider.ghost_index, wider.ghosts, pattern->rows.column);
+                  new_column, pattern->rows.column);
+    device_release(device, new_column);
     return pattern;
 }
 

@@ -21,11 +21,19 @@ struct list_distinct_ghosts {
 };
 INDEX_KERNEL(list_distinct_ghosts);
 
-struct renumber_columns {
-    const int32_t *from;
+/* The column that each old ghost has among the new ones. */
+struct find_new_columns {
     int64_t own_columns;
     const int64_t *old_ghost, *new_ghost;
     int64_t new_ghosts;
+    int32_t *new_column;
+};
+INDEX_KERNEL(find_new_columns);
+
+struct renumber_columns {
+    const int32_t *from;
+    int64_t own_columns;
+    const int32_t *new_column;
     int32_t *to;
 };
 INDEX_KERNEL(renumber_columns);
@@ -56,15 +64,27 @@ BODY void list_distinct_ghosts(const struct list_distinct_ghosts *a, int64_t j)
 }
 ITEM_SHAPE(list_distinct_ghosts);
 
-BODY void renumber_columns(const struct renumber_columns *a, int64_t k)
+BODY void find_new_columns(const struct find_new_columns *a, int64_t ghost)
 {
-    int64_t column = a->from[k];
-    if (column >= a->own_columns)
-        column = a->own_columns +
-                 search64(a->new_ghost, 0, a->new_ghosts, a->old_ghost[column - a->own_columns]);
-    a->to[k] = (int32_t)column;
+    a->new_column[ghost] =
+        (int32_t)(a->own_columns + search64(a->new_ghost, 0, a->new_ghosts, a->old_ghost[ghost]));
 }
-ITEM_SHAPE(renumber_columns);
+ITEM_SHAPE(find_new_columns);
+
+BODY void renumber_columns(const struct renumber_columns *a, struct span *span)
+{
+    int64_t ghosts = 0;
+    FOR_EACH_SUM (k, span, ghosts) {
+        a->to[k] = a->from[k];
+        ghosts += a->from[k] >= a->own_columns;
+    }
+    if (ghosts == 0)
+        return;
+    FOR_EACH (k, span)
+        if (a->from[k] >= a->own_columns)
+            a->to[k] = a->new_column[a->from[k] - a->own_columns];
+}
+SPAN_SHAPE(renumber_columns);
 
 BODY void shift_starts(const struct shift_starts *a, int64_t i)
 {

@@ -3,43 +3,68 @@
 #include "base/algebra/local_rows_kernels.h"
 #include "base/dist/values.h"
 
-static void join_blocks(kr_matrix *matrix, struct local_rows *joined)
-{
-    struct device *device = matrix->device;
-    const struct pattern *own = matrix->local->pattern;
-    const struct pattern *ghost = matrix->ghost->pattern;
-    int64_t entries = own->entries + ghost->entries;
-    int64_t *start = device_allocate(device, own->rows.count + 1, sizeof *start);
-    run_index(start_joined_rows, device, over(own->rows.count + 1), own->rows, ghost->rows,
-              matrix->boundary_row, start);
-    scalar *values = device_allocate(device, entries, kr_type_size(matrix->type));
-    joined->values = values;
-    joined->pattern =
-        pattern_create(device, own->rows.count, own->rows.columns + joined->ghosts, start, entries);
-    if (!joined->pattern)
-        return;
-    run(join_entries, device, matrix->type, over_pattern(joined->pattern), own->rows, ghost->rows,
-        joined->pattern->rows, block_hold_values(matrix->local), block_hold_values(matrix->ghost),
-        values);
-    block_drop_values(matrix->ghost);
-    block_drop_values(matrix->local);
-}
-
 static int64_t count_ghosts(const kr_matrix *matrix)
 {
     return matrix->ghost ? matrix->ghost->pattern->rows.columns : 0;
 }
 
-struct local_rows matrix_hold_rows(kr_matrix *matrix)
+static struct pattern *join_patterns(const kr_matrix *matrix)
+{
+    struct device *device = matrix->device;
+    const struct pattern *own = matrix->local->pattern;
+    const struct pattern *ghost = matrix->ghost->pattern;
+    int64_t *start = device_allocate(device, own->rows.count + 1, sizeof *start);
+    run_index(start_joined_rows, device, over(own->rows.count + 1), own->rows, ghost->rows,
+              matrix->boundary_row, start);
+    struct pattern *joined =
+        pattern_create(device, own->rows.count, own->rows.columns + ghost->rows.columns, start,
+                       own->entries + ghost->entries);
+    if (joined)
+        run_index(join_columns, device, over_pattern(joined), own->rows, ghost->rows, joined->rows);
+    return joined;
+}
+
+static scalar *joined_values(const kr_matrix *matrix, const struct pattern *joined, kr_type type,
+                             const scalar *own, const scalar *ghost)
+{
+    if (!joined)
+        return NULL;
+    scalar *values = device_allocate(matrix->device, joined->entries, kr_type_size(type));
+    run(join_values, matrix->device, type, over_pattern(joined), matrix->local->pattern->rows.start,
+        joined->rows.start, own, ghost, values);
+    return values;
+}
+
+struct local_rows matrix_shape(kr_matrix *matrix)
 {
     struct local_rows rows = {.ghosts = count_ghosts(matrix)};
     block_need_pattern(matrix->local);
+    rows.ghost_index = rows.ghosts > 0 ? matrix->halo->ghost_index : NULL;
+    rows.pattern = rows.ghosts > 0 ? join_patterns(matrix) : pattern_retain(matrix->local->pattern);
+    return rows;
+}
+
+scalar *matrix_scaled_values(kr_matrix *matrix, struct local_rows shape, double scale, kr_type type)
+{
+    scalar *own = block_scaled_values(matrix->local, scale, type);
+    if (shape.ghosts == 0)
+        return own;
+    scalar *ghost = block_scaled_values(matrix->ghost, scale, type);
+    scalar *values = joined_values(matrix, shape.pattern, type, own, ghost);
+    device_release(matrix->device, ghost);
+    device_release(matrix->device, own);
+    return values;
+}
+
+struct local_rows matrix_hold_rows(kr_matrix *matrix)
+{
+    struct local_rows rows = matrix_shape(matrix);
+    rows.values = block_hold_values(matrix->local);
     if (rows.ghosts > 0) {
-        rows.ghost_index = matrix->halo->ghost_index;
-        join_blocks(matrix, &rows);
-    } else {
-        rows.pattern = pattern_retain(matrix->local->pattern);
-        rows.values = block_hold_values(matrix->local);
+        rows.values = joined_values(matrix, rows.pattern, matrix->type, rows.values,
+                                    block_hold_values(matrix->ghost));
+        block_drop_values(matrix->ghost);
+        block_drop_values(matrix->local);
     }
     return rows;
 }

@@ -8,6 +8,13 @@
 struct local_rows matrix_hold_rows(kr_matrix *matrix);
 void matrix_drop_rows(kr_matrix *matrix, struct local_rows *rows);
 
+/* The same rows without values. The caller releases the pattern; the ghosts stay the matrix's. */
+struct local_rows matrix_shape(kr_matrix *matrix);
+
+/* Their values, as from block_scaled_values. */
+scalar *matrix_scaled_values(kr_matrix *matrix, struct local_rows shape, double scale,
+                             kr_type type);
+
 /* Takes new values in the order of those rows, unless a rank has failed. Collective. */
 void matrix_set_rows(kr_matrix *matrix, const scalar *values);
 

@@ -12,12 +12,17 @@ struct start_joined_rows {
 };
 INDEX_KERNEL(start_joined_rows);
 
-struct join_entries {
+struct join_columns {
     struct rows own, ghost, joined;
-    const scalar *own_value, *ghost_value;
+};
+INDEX_KERNEL(join_columns);
+
+struct join_values {
+    const int64_t *own_start, *start;
+    const scalar *own, *ghost;
     scalar *value;
 };
-TYPED_KERNEL(join_entries);
+TYPED_KERNEL(join_values);
 
 /* The reverse: the values of the own block, and then those of the ghost block. */
 struct separate_values {
@@ -43,30 +48,40 @@ BODY void find_difference(const struct find_difference *a, int64_t i)
 }
 ITEM_SHAPE(find_difference);
 
-BODY void start_joined_rows(const struct start_joined_rows *a, int64_t row)
+BODY void start_joined_rows(const struct start_joined_rows *a, struct span *span)
 {
-    int64_t boundary_before = search32(a->boundary_row, 0, a->ghost.count, row);
-    a->start[row] = a->own.start[row] + a->ghost.start[boundary_before];
+    int64_t boundary_before = 0;
+    FOR_EACH (row, span) {
+        boundary_before = search_onward(a->boundary_row, boundary_before, a->ghost.count, row);
+        a->start[row] = a->own.start[row] + a->ghost.start[boundary_before];
+    }
 }
-ITEM_SHAPE(start_joined_rows);
+SPAN_SHAPE(start_joined_rows);
+
+BODY void join_columns(const struct join_columns *a, int64_t row, struct team team)
+{
+    int64_t ghosts_before = a->joined.start[row] - a->own.start[row];
+    int64_t own_so_far = a->own.start[row + 1];
+    FOR_TEAM (k, a->own.start[row], own_so_far, team)
+        a->joined.column[ghosts_before + k] = a->own.column[k];
+    FOR_TEAM (k, ghosts_before, a->joined.start[row + 1] - own_so_far, team)
+        a->joined.column[own_so_far + k] = a->own.columns + a->ghost.column[k];
+}
+TEAM_SHAPE(join_columns);
 
 #endif
 #ifdef TYPED_BODIES
 
-BODY void join_entries(const struct join_entries *a, int64_t row, struct team team)
+BODY void join_values(const struct join_values *a, int64_t row, struct team team)
 {
-    int64_t ghosts_before = a->joined.start[row] - a->own.start[row];
-    int64_t own_so_far = a->own.start[row + 1];
-    FOR_TEAM (k, a->own.start[row], own_so_far, team) {
-        a->joined.column[ghosts_before + k] = a->own.column[k];
-        a->value[ghosts_before + k] = a->own_value[k];
-    }
-    FOR_TEAM (k, ghosts_before, a->joined.start[row + 1] - own_so_far, team) {
-        a->joined.column[own_so_far + k] = a->own.columns + a->ghost.column[k];
-        a->value[own_so_far + k] = a->ghost_value[k];
-    }
+    int64_t ghosts_before = a->start[row] - a->own_start[row];
+    int64_t own_so_far = a->own_start[row + 1];
+    FOR_TEAM (k, a->own_start[row], own_so_far, team)
+        a->value[ghosts_before + k] = a->own[k];
+    FOR_TEAM (k, ghosts_before, a->start[row + 1] - own_so_far, team)
+        a->value[own_so_far + k] = a->ghost[k];
 }
-TEAM_SHAPE(join_entries);
+TEAM_SHAPE(join_values);
 
 BODY void separate_values(const struct separate_values *a, int64_t row, struct team team)
 {

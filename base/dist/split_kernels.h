@@ -64,7 +64,13 @@ BODY void split_columns(const struct split_columns *a, int64_t chunk, struct tea
 {
     struct parting parting = parting_of(&a->ghost_entries, chunk);
     int64_t own_entries = a->entries - a->ghost_entries.count;
-    FOR_TEAM (k, chunk * CHUNK, smaller(a->entries, (chunk + 1) * CHUNK), team) {
+    int64_t end = smaller(a->entries, (chunk + 1) * CHUNK);
+    if (parting.next == parting.end) {
+        FOR_TEAM (k, chunk * CHUNK, end, team)
+            a->own.column[k - parting.next] = a->column[k];
+        return;
+    }
+    FOR_TEAM (k, chunk * CHUNK, end, team) {
         int64_t place = parted_place(&parting, k, own_entries);
         if (place < own_entries)
             a->own.column[place] = a->column[k];

@@ -111,9 +111,9 @@ enum symmetry block_symmetry(struct block *block, const scalar *values);
 const scalar *block_hold_values(struct block *block);
 void block_drop_values(struct block *block);
 
-/* Frees the copy now, for a caller that knows that the outer holds only share it and keep no
- * pointer. The next hold makes it again. */
-void block_discard_held_values(struct block *block);
+/* A new array of the values in the pattern's order, times `scale`, in the block's type or that in
+ * single precision. */
+scalar *block_scaled_values(struct block *block, double scale, kr_type type);
 
 /* diagonal[i] = A(i, i), or zero if that is not stored. */
 void block_diagonal(struct block *block, scalar *diagonal);
@@ -153,6 +153,10 @@ void multiply_stored_panel(const struct block *block, const struct panel_product
 /* The first write of the values. It gathers what the storage does not hold into block->rest. */
 void write_first_values(struct block *block, const scalar *values);
 void transfer_rest(struct block *block, scalar *values, enum direction direction);
+
+/* Puts an array that is laid out as the storage's slots are, of any type, in the pattern's order.
+ */
+void read_slots(const struct block *block, kr_type type, scalar *slots, scalar *values);
 
 /* Parts of formats that lent blocks share. Offsets are distinct, and diagonal i starts at
  * value[i * pitch]. */

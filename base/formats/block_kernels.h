@@ -33,6 +33,14 @@ struct conjugate_values {
 };
 TYPED_KERNEL(conjugate_values);
 
+/* z = factor x, rounded. */
+struct narrow_reals {
+    double factor;
+    const double *x;
+    float *z;
+};
+INDEX_KERNEL(narrow_reals);
+
 /* Sets each row's diagonal entry or, for a block's rest, adds to it. */
 struct take_diagonal {
     struct storage matrix;
@@ -49,6 +57,16 @@ struct raise_row_maxima {
 };
 TYPED_KERNEL(raise_row_maxima);
 
+#ifdef INDEX_BODIES
+
+BODY void narrow_reals(const struct narrow_reals *a, struct span *span)
+{
+    FOR_EACH_SIMD (i, span)
+        a->z[i] = (float)(a->factor * a->x[i]);
+}
+SPAN_SHAPE(narrow_reals);
+
+#endif
 #ifdef TYPED_BODIES
 
 /* The mirror image of entry k of a row, or NO_ENTRY. In a stencil it is as far from the end of its
@@ -141,28 +159,65 @@ BODY void take_diagonal(const struct take_diagonal *a, int64_t stored)
 }
 ITEM_SHAPE(take_diagonal);
 
-BODY void raise_row_maxima(const struct raise_row_maxima *a, int64_t stored, struct team team)
+BODY real larger_size(real most, scalar value)
 {
-    const struct storage *m = &a->matrix;
-    real *largest = a->largest + placed(a->place, placed(m->place, stored));
-    real most = team.lane == 0 ? *largest : 0;
+    real size = magnitude(value);
+    return size > most ? size : most;
+}
+
+BODY real largest_in_row(const struct storage *m, int64_t stored, struct team team)
+{
+    real most = 0;
     if (m->layout == IN_ROWS) {
-        FOR_TEAM (k, m->csr.start[stored], m->csr.start[stored + 1], team) {
-            real size = magnitude(m->value[k]);
-            most = size > most ? size : most;
-        }
-    } else {
-        for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
-            struct row_term term = next_term(m, m->layout, &walk);
-            real size = term.column < 0 ? 0 : magnitude(term.value);
-            most = size > most ? size : most;
+        FOR_TEAM (k, m->csr.start[stored], m->csr.start[stored + 1], team)
+            most = larger_size(most, m->value[k]);
+        return team_max(team, most);
+    }
+    for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
+        struct row_term term = next_term(m, m->layout, &walk);
+        most = larger_size(most, term.column < 0 ? ZERO : term.value);
+    }
+    return most;
+}
+
+/* The same for a whole group side by side, in the layouts that allow it. Returns whether it has. */
+BODY bool largest_in_group(const struct storage *m, int64_t first, real *most)
+{
+    if (LANES == 1 || m->lent || first + LANES > m->rows)
+        return false;
+    if (m->layout == IN_SLICES) {
+        const scalar *value = m->value + first_slot(&m->hll, first);
+        for (int left = slots_of(&m->hll, first); left > 0; left--, value += m->hll.pitch)
+            FOR_LANES (lane)
+                most[lane] = larger_size(most[lane], value[lane]);
+    } else if (m->layout == IN_DIAGONALS) {
+        const struct diagonal *diagonal = first_diagonal(&m->hdia, first);
+        for (int left = diagonals_of(&m->hdia, first); left > 0; left--, diagonal++) {
+            const scalar *value = m->value + diagonal->base + first;
+            int64_t begin = larger(0, -diagonal->offset - first);
+            int count = (int)(smaller(LANES, m->columns - diagonal->offset - first) - begin);
+            FOR_FIRST_LANES (lane, count)
+                most[begin + lane] = larger_size(most[begin + lane], value[begin + lane]);
         }
     }
-    most = team_max(team, most);
-    if (team.lane == 0)
-        *largest = most;
+    return m->layout == IN_SLICES || m->layout == IN_DIAGONALS;
 }
-TEAM_SHAPE(raise_row_maxima);
+
+BODY void raise_row_maxima(const struct raise_row_maxima *a, struct span *span)
+{
+    const struct storage *m = &a->matrix;
+    FOR_EACH_GROUP (first, span) {
+        real most[LANES] = {0};
+        bool is_found = largest_in_group(m, first, most);
+        for (int lane = 0; lane < LANES && first + lane < span->end; lane++) {
+            real size = is_found ? most[lane] : largest_in_row(m, first + lane, team_in(span));
+            real *largest = a->largest + placed(a->place, placed(m->place, first + lane));
+            if (team_in(span).lane == 0)
+                *largest = size > *largest ? size : *largest;
+        }
+    }
+}
+SPAN_SHAPE(raise_row_maxima);
 
 #endif
 #endif

@@ -9,11 +9,8 @@ static uint32_t *find_slots(const struct block *block, uint32_t *scratch)
 {
     struct device *device = block->device;
     uint32_t *slot = device_allocate(device, block->pattern->entries, sizeof *slot);
-    struct block numbered = *block;
-    numbered.type = KR_FLOAT;
-    numbered.storage.value = scratch;
     run_index(number_slots, device, over(block->slots), scratch);
-    block->format->transfer(&numbered, slot, OUT_OF_STORAGE);
+    read_slots(block, KR_FLOAT, scratch, slot);
     return slot;
 }
 

@@ -159,7 +159,9 @@ static double plan_sorting(const struct choice *c, struct format_plan *plan)
     double sorted =
         c->entries + c->rows * (double)c->survey->longest_regular_row * SLICE / (2.0 * SORTED_RUN);
     double places = c->rows / 2;
-    plan->sorts_rows = c->entries > c->block->device->threads && 1.03 * sorted + places < slots;
+    /* A CPU's product of 4-byte values is bound by its gathers, which sorted rows spread out. */
+    double penalty = c->size == 4 && !is_queued(c->block->device) ? 1.6 : 1.03;
+    plan->sorts_rows = c->entries > c->block->device->threads && penalty * sorted + places < slots;
     return plan->sorts_rows ? sorted + places : slots;
 }
 

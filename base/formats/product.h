@@ -77,13 +77,18 @@ BODY void finish_group(const struct product *p, struct finisher *f, const int32_
         finish_rows(p, f, NULL, first, count, sum);
 }
 
-/* Asks for the group of values that lies some way beyond this one. A CPU follows only so many
+/* Asks for the group of elements that lies some way beyond this one. A CPU follows only so many
  * streams by itself. */
-BODY void fetch_group_ahead(const scalar *group)
+BODY void fetch_lanes_ahead(const void *group, int size)
 {
     enum { LINE_BYTES = 64, DISTANCE = 512 };
-    for (int at = 0; at < LANES * (int)sizeof(scalar); at += LINE_BYTES)
+    for (int at = 0; at < LANES * size; at += LINE_BYTES)
         fetch_ahead(group, DISTANCE + at);
+}
+
+BODY void fetch_group_ahead(const scalar *group)
+{
+    fetch_lanes_ahead(group, sizeof(scalar));
 }
 
 BODY void clear_group(scalar *sum)

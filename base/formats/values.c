@@ -2,7 +2,8 @@
 #include "base/formats/block.h"
 
 #include "base/formats/block_kernels.h"
-#include "krait.h"
+#include "base/types.h"
+#include "base/vector_kernels.h"
 
 static enum symmetry find_symmetry(const struct block *block, const scalar *values)
 {
@@ -52,16 +53,48 @@ const scalar *block_hold_values(struct block *block)
     return block->held_values;
 }
 
-void block_discard_held_values(struct block *block)
+void block_drop_values(struct block *block)
 {
+    if (block->storage.layout == IN_ROWS || --block->holders > 0)
+        return;
     device_release(block->device, block->held_values);
     block->held_values = NULL;
 }
 
-void block_drop_values(struct block *block)
+static scalar *scaled_copy(const struct block *block, const scalar *values, int64_t count,
+                           double factor, kr_type type)
 {
-    if (block->storage.layout != IN_ROWS && --block->holders == 0)
-        block_discard_held_values(block);
+    scalar *copy = device_allocate(block->device, count, kr_type_size(type));
+    if (type == block->type)
+        run(scale, block->device, type, over(count), factor, values, copy);
+    else
+        run_index(narrow_reals, block->device, over(is_complex_type(type) ? 2 * count : count),
+                  factor, values, copy);
+    return copy;
+}
+
+/* Scaling the storage before it is read out moves the fewest bytes, and needs no held copy. */
+scalar *block_scaled_values(struct block *block, double scale, kr_type type)
+{
+    int64_t entries = block->pattern->entries;
+    if (block->slots == 0 || block->rest || block->held_values) {
+        scalar *values = scaled_copy(block, block_hold_values(block), entries, scale, type);
+        block_drop_values(block);
+        return values;
+    }
+    scalar *values = device_allocate(block->device, entries, kr_type_size(type));
+    scalar *slots = scaled_copy(block, block->storage.value, block->slots, scale, type);
+    read_slots(block, type, slots, values);
+    device_release(block->device, slots);
+    return values;
+}
+
+void read_slots(const struct block *block, kr_type type, scalar *slots, scalar *values)
+{
+    struct block other = *block;
+    other.type = type;
+    other.storage.value = slots;
+    block->format->transfer(&other, values, OUT_OF_STORAGE);
 }
 
 void block_diagonal(struct block *block, scalar *diagonal)

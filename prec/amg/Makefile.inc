@@ -7,7 +7,6 @@ library_sources += \
     prec/amg/coarsest.c \
     prec/amg/coarsest_kernels.h \
     prec/amg/cycle.c \
-    prec/amg/cycle_kernels.h \
     prec/amg/kernels.h \
     prec/amg/level.c \
     prec/amg/level.h \

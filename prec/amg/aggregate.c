@@ -35,8 +35,9 @@ struct pattern *aggregate_nodes(const struct pattern *graph, kr_type type, const
 {
     struct device *device = graph->device;
     int64_t nodes = graph->rows.count;
-    struct election election = {graph->rows, device_allocate(device, nodes, sizeof(uint32_t)),
-                                device_allocate(device, nodes, sizeof(uint32_t)),
+    int64_t keys = larger(nodes, graph->rows.columns);
+    struct election election = {graph->rows, device_zeros(device, keys, sizeof(uint32_t)),
+                                device_zeros(device, keys, sizeof(uint32_t)),
                                 device_allocate(device, nodes, sizeof(int32_t))};
     device_set_bytes(device, election.root_of, NO_ROOT, nodes, sizeof(int32_t));
     for (int pass = 1; pass <= passes; pass++)

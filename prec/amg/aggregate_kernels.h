@@ -10,6 +10,7 @@
 
 enum { NO_ROOT = -1 };
 
+/* The keys of ghosts, which follow those of the nodes, are KEY_OUT. */
 struct election {
     struct rows graph;
     uint32_t *key;    /* KEY_OUT, KEY_ROOT, or the distinct priority of an undecided node */
@@ -72,7 +73,7 @@ BODY uint32_t priority_of(int64_t node)
 
 BODY bool is_final(uint32_t key)
 {
-    return key == KEY_OUT || key == KEY_ROOT;
+    return (key == KEY_OUT) | (key == KEY_ROOT);
 }
 
 BODY void nominate_roots(const struct nominate_roots *a, int64_t node)
@@ -95,36 +96,57 @@ BODY uint32_t highest_around(struct rows graph, const uint32_t *key, int64_t nod
 {
     uint32_t highest = key[node];
     FOR_TEAM (k, graph.start[node], graph.start[node + 1], team) {
-        uint32_t other = key[graph.column[k] < graph.count ? graph.column[k] : node];
+        uint32_t other = key[graph.column[k]];
         highest = other > highest ? other : highest;
     }
     return team_max(team, highest);
 }
 
-BODY void spread_keys(const struct spread_keys *a, int64_t node, struct team team)
+/* A bit for each node of a group whose key is not final. Going from bit to bit spares a CPU the
+ * branch on each key, which it cannot foresee. */
+BODY uint32_t open_nodes(const uint32_t *key, int64_t first, int64_t end)
 {
-    if (is_final(a->e.nearby[node]))
-        return;
-    uint32_t highest = highest_around(a->e.graph, a->e.key, node, team);
-    if (team.lane == 0)
-        a->e.nearby[node] = highest;
+    uint32_t open = 0;
+    int count = LANES == 1 ? 1 : (int)smaller(LANES, end - first);
+    for (int lane = 0; lane < count; lane++)
+        open |= (uint32_t)!is_final(key[first + lane]) << lane;
+    return open;
 }
-TEAM_SHAPE(spread_keys);
 
-BODY void elect_roots(const struct elect_roots *a, int64_t node, struct team team)
+BODY int lowest_bit(uint32_t bits)
 {
-    uint32_t key = a->e.key[node];
-    if (is_final(key))
-        return;
-    uint32_t highest = highest_around(a->e.graph, a->e.nearby, node, team);
-    if (team.lane != 0)
-        return;
-    if (highest == KEY_ROOT || highest == key)
-        a->e.key[node] = highest == key ? KEY_ROOT : KEY_OUT;
-    else if (peek(a->unfinished) != a->round)
+    return __builtin_popcount(~bits & (bits - 1));
+}
+
+BODY void spread_keys(const struct spread_keys *a, struct span *span)
+{
+    FOR_EACH_GROUP (first, span)
+        for (uint32_t open = open_nodes(a->e.nearby, first, span->end); open; open &= open - 1) {
+            int64_t node = first + lowest_bit(open);
+            uint32_t highest = highest_around(a->e.graph, a->e.key, node, team_in(span));
+            if (team_in(span).lane == 0)
+                a->e.nearby[node] = highest;
+        }
+}
+SPAN_SHAPE(spread_keys);
+
+BODY void elect_roots(const struct elect_roots *a, struct span *span)
+{
+    bool finished = true;
+    FOR_EACH_GROUP (first, span)
+        for (uint32_t open = open_nodes(a->e.key, first, span->end); open; open &= open - 1) {
+            int64_t node = first + lowest_bit(open);
+            uint32_t key = a->e.key[node];
+            uint32_t highest = highest_around(a->e.graph, a->e.nearby, node, team_in(span));
+            key = (key * (highest != KEY_ROOT)) | (KEY_ROOT * (highest == key));
+            finished &= is_final(key) || team_in(span).lane != 0;
+            if (team_in(span).lane == 0)
+                a->e.key[node] = key;
+        }
+    if (!finished && peek(a->unfinished) != a->round)
         poke(a->unfinished, a->round);
 }
-TEAM_SHAPE(elect_roots);
+SPAN_SHAPE(elect_roots);
 
 BODY void join_adjacent_root(const struct join_adjacent_root *a, int64_t node)
 {
@@ -132,11 +154,9 @@ BODY void join_adjacent_root(const struct join_adjacent_root *a, int64_t node)
     if (e->root_of[node] != NO_ROOT)
         return;
     int32_t root = e->key[node] == KEY_ROOT ? (int32_t)node : (int32_t)NO_ROOT;
-    for (int64_t k = e->graph.start[node]; root == NO_ROOT && k < e->graph.start[node + 1]; k++) {
-        int32_t other = e->graph.column[k];
-        if (other < e->graph.count && e->key[other] == KEY_ROOT)
-            root = other;
-    }
+    for (int64_t k = e->graph.start[node]; root == NO_ROOT && k < e->graph.start[node + 1]; k++)
+        if (e->key[e->graph.column[k]] == KEY_ROOT)
+            root = e->graph.column[k];
     e->root_of[node] = root;
 }
 ITEM_SHAPE(join_adjacent_root);

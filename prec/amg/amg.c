@@ -1,10 +1,8 @@
 /* Algebraic multigrid by smoothed aggregation, as a preconditioner. */
 #include "base/types.h"
-#include "base/vector_kernels.h"
 #include "prec/amg/level.h"
 #include "prec/frame_kernels.h"
 #include "prec/precision.h"
-#include "prec/precision_kernels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -67,19 +65,15 @@ static void destroy(struct linear_operator *base)
 }
 
 /* The finest level's entries and modes, in the hierarchy's precision. */
-static struct level_values finest_values(const struct amg *amg, struct local_rows rows)
+static struct level_values finest_values(const struct amg *amg)
 {
     const struct prec_input *input = &amg->recipe.input;
     struct device *device = amg->base.device;
     kr_type type = amg->base.type;
     struct frame frame = {.single = amg->recipe.type != type};
-    struct level_values values = level_values_create(amg->finest);
-    if (frame.single)
-        run(narrow_entries, device, type, over_pattern(rows.pattern), rows.pattern->rows,
-            rows.values, input->scale, NULL, NULL, NULL, values.entries);
-    else
-        run(scale, device, type, over(rows.pattern->entries), input->scale, rows.values,
-            values.entries);
+    struct level_values values = {
+        matrix_scaled_values(input->matrix, amg->finest->shape, input->scale, amg->recipe.type),
+        level_modes_create(amg->finest)};
     if (input->near_null_count == 0)
         set_constant_modes(amg->finest, values.modes);
     for (int mode = 0; mode < input->near_null_count; mode++)
@@ -89,19 +83,10 @@ static struct level_values finest_values(const struct amg *amg, struct local_row
     return values;
 }
 
-/* Makes the hierarchy or, if there is one, gives it the matrix's present values. */
-static void update(struct amg *amg, int node_size)
+/* Gives the finest level the matrix's present values. The levels below it follow, or are made. */
+static void update(struct amg *amg)
 {
-    kr_matrix *matrix = amg->recipe.input.matrix;
-    struct local_rows rows = matrix_hold_rows(matrix);
-    if (all_well(matrix->context) && !amg->finest)
-        amg->finest = level_create(&amg->recipe, matrix->rows, rows, node_size);
-    bool ready = !failed(matrix->context);
-    struct level_values values = ready ? finest_values(amg, rows) : (struct level_values){0};
-    matrix_drop_rows(matrix, &rows);
-    block_discard_held_values(matrix->local);
-    if (ready)
-        level_update(amg->finest, values);
+    level_update(amg->finest, finest_values(amg));
     for (const struct level *level = amg->finest; level; level = level->next)
         operator_inherit(&amg->base, level->smoother);
 }
@@ -110,7 +95,7 @@ static void refresh(struct linear_operator *base, double scale)
 {
     struct amg *amg = (struct amg *)base;
     amg->recipe.input.scale = scale;
-    update(amg, amg->finest->node_size);
+    update(amg);
 }
 
 static void describe(const struct linear_operator *base, FILE *report, int indent)
@@ -194,7 +179,12 @@ static struct linear_operator *create(struct prec_input input, const void *setti
     if (!amg)
         return NULL;
     amg->recipe = make_recipe(input, settings, node_size);
-    update(amg, node_size);
+    struct local_rows shape = matrix_shape(input.matrix);
+    if (all_well(input.matrix->context))
+        amg->finest = level_create(&amg->recipe, input.matrix->rows, shape, node_size);
+    pattern_release(shape.pattern);
+    if (amg->finest)
+        update(amg);
     return prec_if_all_well(&amg->base);
 }
 

@@ -1,6 +1,5 @@
 /* V- and W-cycles. An iterate is NULL for zero, the level's b, or one of its two x vectors. */
 #include "base/vector_kernels.h"
-#include "prec/amg/cycle_kernels.h"
 #include "prec/amg/level.h"
 
 #define run_on_level(name, level, ...)                                                             \
@@ -28,7 +27,7 @@ static scalar *residual(const struct level *level, const scalar *x)
     scalar *r = other_than(level, x);
     multiply(level->matrix, -1, x, x == level->b ? NULL : level->b, r);
     if (x != level->b)
-        run_on_level(add_multiple, level, -1, x, r);
+        run_on_level(add_correction, level, r, x, -1, .z = r);
     return r;
 }
 
@@ -39,7 +38,7 @@ static scalar *sweep(const struct level *level, const scalar *x)
         return x ? multiply(level->matrix, -1, x, level->b, next) : level->b;
     apply(level->smoother, x ? residual(level, x) : level->b, next);
     if (x)
-        run_on_level(add_multiple, level, 1, x, next);
+        run_on_level(add_correction, level, next, x, 1, .z = next);
     return next;
 }
 

@@ -1,7 +1,6 @@
 /* The kernels that the back ends compile for this folder. */
 #include "prec/amg/aggregate_kernels.h"
 #include "prec/amg/coarsest_kernels.h"
-#include "prec/amg/cycle_kernels.h"
 #include "prec/amg/level_kernels.h"
 #include "prec/amg/modes_kernels.h"
 #include "prec/amg/strength_kernels.h"

@@ -11,15 +11,17 @@ enum {
     CHEAP_LEVEL = 8 /* a level with this many times fewer entries than the finest sweeps more */
 };
 
-/* Below 2, so that a sweep converges for any definite matrix, with no estimate of an eigenvalue.
- * Only a scalar problem's finest level comes near the bound that the 1-norm gives. */
-static double sweep_damping(const struct level *level)
+/* Below 2, so that a sweep converges for any definite matrix. */
+static const double EIGENVALUE_BOUND = 1.95;
+
+/* Where the largest eigenvalue smooths best, as measured on grids and meshes in 2D and 3D. */
+static double best_radius(const struct level *level)
 {
-    return level->depth == 0 && level->node_size == 1 ? 1.75 : 1.9;
+    return level->depth == 0 ? 1.6 : 1.8;
 }
 
 /* Pure upwinding then gets a Jacobi weight of about a half, which smooths it best. */
-static const double SKEW_WEIGHT = 0.6;
+static const double SKEW_WEIGHT = 0.75;
 
 static scalar *new_vector(const struct level *level, int64_t length)
 {
@@ -87,10 +89,9 @@ void level_destroy(struct level *level)
     free(level);
 }
 
-struct level_values level_values_create(const struct level *level)
+scalar *level_modes_create(const struct level *level)
 {
-    return (struct level_values){new_vector(level, level->shape.pattern->entries),
-                                 new_vector(level, level->recipe->modes * level->pitch)};
+    return new_vector(level, level->recipe->modes * level->pitch);
 }
 
 void level_extend(const struct level *level, scalar *vector)
@@ -128,8 +129,8 @@ static void enter_own_frame(struct level *level, struct level_values values)
         values.entries, root, slot);
     level_extend(level, root);
     run(damp_roots, device, recipe->type, over_pattern(pattern), pattern->rows, values.entries,
-        root, sweep_damping(level), recipe->input.hermitian ? 0 : SKEW_WEIGHT, level->left,
-        level->right, values.modes, recipe->modes, level->pitch);
+        root, EIGENVALUE_BOUND, best_radius(level), recipe->input.hermitian ? 0 : SKEW_WEIGHT,
+        level->left, level->right, values.modes, recipe->modes, level->pitch);
     level_extend(level, level->right);
     run(scale_both_sides, device, recipe->type, over_pattern(pattern), pattern->rows, level->left,
         level->right, values.entries);

@@ -40,6 +40,7 @@ struct tentative {
 /* What is kept of the set-up, so that new values need only its arithmetic. */
 struct coarsening {
     struct local_rows smoothing; /* the shape of F, where P = F T */
+    bool *is_strong;             /* which of A's entries it has; NULL for all */
     struct tentative tentative;
     struct rows_plan *p, *transposed, *r, *ap, *rap;
 };
@@ -78,8 +79,8 @@ struct level *level_create(const struct recipe *recipe, kr_layout *rows, struct 
 /* Destroys the coarser levels too. */
 void level_destroy(struct level *level);
 
-/* Room for this level's values. */
-struct level_values level_values_create(const struct level *level);
+/* Room for this level's modes. */
+scalar *level_modes_create(const struct level *level);
 
 /* Gives a level and all below it their values, and frees `values`. */
 void level_update(struct level *level, struct level_values values);

@@ -13,14 +13,15 @@ struct take_diagonal_roots {
 };
 TYPED_KERNEL(take_diagonal_roots);
 
-/* Damps the roots into the two scalings: right[i]^2 = |root[i]|^2 min(1, omega / l), where l is the
- * 1-norm of row i of the matrix with a unit diagonal. The scaled matrix then has no eigenvalue
- * above omega. `skew_weight` times the row's 1-norm in A - A^H joins l, since convection puts
+/* Damps the roots into the two scalings: right[i]^2 = |root[i]|^2 min(1, bound / l, radius / s),
+ * where l is the 1-norm of row i of the matrix with a unit diagonal, and s is the spectral radius
+ * that the row suggests. The scaled matrix then has no eigenvalue above `bound`, and its largest is
+ * near `radius`. `skew_weight` times the row's 1-norm in A - A^H joins l, since convection puts
  * eigenvalues far from the real axis. Brings the modes into the frame too. */
 struct damp_roots {
     struct rows rows;
     const scalar *value, *root;
-    double omega, skew_weight;
+    double bound, radius, skew_weight;
     scalar *left, *right;
     scalar *modes;
     int mode_count;
@@ -43,6 +44,29 @@ struct subtract_identity {
 TYPED_KERNEL(subtract_identity);
 
 #ifdef TYPED_BODIES
+
+/* Of a row: its diagonal entry, the others, and their squares. */
+struct row_sizes {
+    real diagonal, sum, squares;
+};
+
+BODY void include_size(struct row_sizes *sizes, real size, bool is_diagonal)
+{
+    real other = (real)!is_diagonal * size;
+    sizes->diagonal += size - other;
+    sizes->sum += other;
+    sizes->squares += other * other;
+}
+
+/* An estimate of the spectral radius of a matrix whose rows are all like this one. The 1-norm is a
+ * bound, and is reached with few neighbours. With many, the rest of the row counts about twice
+ * its 2-norm, as it does in a tree. */
+BODY real spectral_radius(struct row_sizes sizes, struct team team)
+{
+    real sum = team_sum(team, sizes.sum);
+    real tree = 2 * (real)sqrt((double)team_sum(team, sizes.squares));
+    return team_sum(team, sizes.diagonal) + (tree < sum ? tree : sum);
+}
 
 BODY void take_diagonal_roots(const struct take_diagonal_roots *a, int64_t row)
 {
@@ -74,16 +98,22 @@ BODY real skew_size(const struct damp_roots *a, int64_t row, int64_t k)
 BODY void damp_roots(const struct damp_roots *a, int64_t row, struct team team)
 {
     real root = magnitude(a->root[row]);
-    real sum = 0;
+    struct row_sizes sizes = {0, 0, 0};
+    real skew = 0;
     FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
-        sum += magnitude(a->value[k]) * magnitude(a->root[a->rows.column[k]]) * root;
+        int32_t column = a->rows.column[k];
+        include_size(&sizes, magnitude(a->value[k]) * magnitude(a->root[column]) * root,
+                     column == row);
         if (a->skew_weight > 0)
-            sum += (real)a->skew_weight * skew_size(a, row, k);
+            skew += skew_size(a, row, k);
     }
-    double norm = team_sum(team, sum);
+    real excess =
+        team_sum(team, sizes.diagonal + sizes.sum + (real)a->skew_weight * skew) / (real)a->bound;
+    real likely = spectral_radius(sizes, team) / (real)a->radius;
     if (team.lane != 0)
         return;
-    real damping = norm > a->omega ? (real)sqrt(a->omega / norm) : 1;
+    excess = likely > excess ? likely : excess;
+    real damping = excess > 1 ? 1 / (real)sqrt((double)excess) : 1;
     real right = root * damping;
     a->right[row] = make_scalar(right, 0);
     a->left[row] = a->root[row] * damping;
@@ -95,11 +125,9 @@ TEAM_SHAPE(damp_roots);
 /* The two scalings are multiplied first, so that a symmetric matrix stays exactly symmetric. */
 BODY void scale_both_sides(const struct scale_both_sides *a, int64_t row, struct team team)
 {
-    wide left = widen(a->left[row]);
-    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
-        double right = real_part(a->right[a->rows.column[k]]);
-        a->value[k] = narrow((left * right) * widen(a->value[k]));
-    }
+    scalar left = a->left[row];
+    FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team)
+        a->value[k] *= left * real_part(a->right[a->rows.column[k]]);
 }
 TEAM_SHAPE(scale_both_sides);
 

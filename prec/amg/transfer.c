@@ -88,7 +88,7 @@ static struct level_values update_transfers(struct level *level, struct level_va
 {
     struct device *device = level->recipe->device;
     const struct coarsening *c = &level->coarsening;
-    struct level_values coarse = level_values_create(level->next);
+    struct level_values coarse = {.modes = level_modes_create(level->next)};
     scalar *t = tentative_values(level, values.modes, coarse.modes);
     scalar *p = product_of(level, c->p, smoothing, t);
     scalar *adjoint = adjoint_of(level, c->r ? t : p);
@@ -99,7 +99,7 @@ static struct level_values update_transfers(struct level *level, struct level_va
     device_release(device, smoothing);
 
     scalar *ap = product_of(level, c->ap, values.entries, p);
-    product_values(c->rap, level->recipe->type, r, ap, coarse.entries);
+    coarse.entries = product_of(level, c->rap, r, ap);
     device_release(device, ap);
     level_store(level, &level->prolongator, level->rows, level->next->rows, plan_result(c->p), p);
     device_release(device, p);
@@ -149,6 +149,7 @@ void discard_coarser_levels(struct level *level)
     plan_destroy(coarsening->transposed);
     plan_destroy(coarsening->p);
     tentative_destroy(device, &coarsening->tentative);
+    device_release(device, coarsening->is_strong);
     local_rows_release(device, &coarsening->smoothing);
     *coarsening = (struct coarsening){0};
 }

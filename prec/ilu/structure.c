@@ -206,6 +206,8 @@ void structure_destroy(struct structure *s)
 
 scalar *structure_load(const struct structure *s, struct block *matrix, double scale, kr_type type)
 {
+    if (s->pattern == matrix->pattern && !s->row_weight)
+        return block_scaled_values(matrix, scale, type);
     int64_t entries = s->pattern->entries;
     scalar *values = device_allocate(s->device, entries, kr_type_size(type));
     if (entries > matrix->pattern->entries)

@@ -99,11 +99,6 @@ ITEM_SHAPE(round_weights);
 
 BODY void load_entries(const struct load_entries *a, int64_t row, struct team team)
 {
-    if (a->from.column == a->to.column && !a->rows.weight) {
-        FOR_TEAM (k, a->from.start[row], a->from.start[row + 1], team)
-            store_inner(a->loaded, a->rows.single, k, narrow(a->scale * widen(a->value[k])));
-        return;
-    }
     int64_t to_row = a->rows.position ? a->rows.position[row] : row;
     FOR_TEAM (k, a->from.start[row], a->from.start[row + 1], team) {
         int32_t column = a->from.column[k];

@@ -24,6 +24,8 @@ BODY void add_slots(const struct hll_multiply *a, int64_t slot, int width, const
     int64_t pitch = window ? (int64_t)SLICE : m->hll.pitch;
     for (; width > 0; width -= BATCH, slot += BATCH * pitch) {
         fetch_group_ahead(m->value + slot);
+        if (!careful && !window)
+            fetch_lanes_ahead(column_word(columns, slot), sizeof(int32_t));
         FOR_FIRST_LANES (lane, rows) {
             int32_t index[BATCH];
             scalar entry[BATCH];

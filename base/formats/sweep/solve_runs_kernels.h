@@ -46,8 +46,16 @@ struct lanes {
     int lane, count, step;
 };
 
+BODY bool are_at_most_one(const scalar *link)
+{
+    int larger_links = 0;
+    for (int lane = 0; lane < WINDOW; lane++)
+        larger_links |= !(real_part(link[lane] * conjugate(link[lane])) <= 1);
+    return !larger_links;
+}
+
 /* Each row needs the one before. Scaling comes first, so that the chain is one multiply-add a row,
- * through a register. */
+ * through a register. Where no link can magnify an error, it is one for each two rows. */
 BODY void finish_chain(scalar *sum, const scalar *value, const scalar *inverse, struct lanes todo,
                        scalar *x)
 {
@@ -60,6 +68,15 @@ BODY void finish_chain(scalar *sum, const scalar *value, const scalar *inverse, 
         value = link;
     }
     scalar last = x[todo.lane - todo.step];
+    if (todo.count == WINDOW && are_at_most_one(value)) {
+        for (int i = 0, lane = todo.lane; i < WINDOW; i += 2, lane += 2 * todo.step) {
+            int next = lane + todo.step;
+            x[lane] = sum[lane] - value[lane] * last;
+            x[next] = last =
+                (sum[next] - value[next] * sum[lane]) + value[next] * value[lane] * last;
+        }
+        return;
+    }
     for (int i = 0, lane = todo.lane; i < todo.count; i++, lane += todo.step)
         x[lane] = last = sum[lane] - value[lane] * last;
 }
@@ -73,6 +90,13 @@ BODY void finish_rows(const scalar *sum, struct stretch near, const scalar *valu
             rest -= value[j * WINDOW + lane] * x[lane + near.offset[j]];
         x[lane] = inverse ? rest * inverse[lane] : rest;
     }
+}
+
+BODY void fetch_window_ahead(const scalar *value)
+{
+    enum { LINE_BYTES = 64, DISTANCE = 2048 };
+    for (int at = 0; at < WINDOW * (int)sizeof(scalar); at += LINE_BYTES)
+        fetch_ahead(value, DISTANCE + at);
 }
 
 /* Offsets that reach past a window are summed in SIMD, and the nearer ones row by row. */
@@ -92,9 +116,11 @@ BODY void solve_windows(const struct run_pack *pack, struct column v, int64_t st
         FOR_FIRST_LANES (lane, WINDOW)
             sum[lane] = v.alpha * conjugate_if(v.conjugated, v.b[first + lane]);
         for (int j = 0; j < far; j++, value += WINDOW) {
+            fetch_window_ahead(value);
             FOR_FIRST_LANES (lane, WINDOW)
                 sum[lane] -= value[lane] * x[lane + stretch.offset[j]];
         }
+        fetch_window_ahead(value);
         const scalar *inverse = pack->has_diagonal ? value + (int64_t)near.width * WINDOW : NULL;
         int count = (int)smaller(WINDOW, stretch.nodes - done);
         struct lanes todo = {pack->upper ? count - 1 : WINDOW - count, count, direction};

@@ -152,16 +152,18 @@ static double tolerated_fill(const struct choice *c, double slots)
     return 1.3 * fmax(1, slots / (double)c->block->pattern->entries);
 }
 
-/* Sorted by length, each run pads about half a slice of its longest row. Returns HLL's slots. */
+/* Sorted by length, each run pads about half a slice of its longest row. Returns the slots that
+ * HLL's product costs as much as. */
 static double plan_sorting(const struct choice *c, struct format_plan *plan)
 {
     double slots = c->survey->sums[REGULAR_SLOTS].re;
     double sorted =
         c->entries + c->rows * (double)c->survey->longest_regular_row * SLICE / (2.0 * SORTED_RUN);
     double places = c->rows / 2;
-    /* A CPU's product of 4-byte values is bound by its gathers, which sorted rows spread out. */
-    double penalty = c->size == 4 && !is_queued(c->block->device) ? 1.6 : 1.03;
-    plan->sorts_rows = c->entries > c->block->device->threads && penalty * sorted + places < slots;
+    /* A CPU's product of 4-byte values is bound by its gathers, of which padding's cost little. */
+    if (c->size == 4 && !is_queued(c->block->device))
+        slots = c->entries + (slots - c->entries) / 6;
+    plan->sorts_rows = c->entries > c->block->device->threads && 1.03 * sorted + places < slots;
     return plan->sorts_rows ? sorted + places : slots;
 }
 
@@ -170,7 +172,7 @@ static void propose_hll(struct choice *c)
     struct format_plan plan = {&hll_format, .longest_row = c->survey->longest_regular_row,
                                .leaves_rest = c->survey->longest_row > c->limit};
     double slots = plan_sorting(c, &plan);
-    plan.most_fill = tolerated_fill(c, slots);
+    plan.most_fill = tolerated_fill(c, plan.sorts_rows ? slots : c->survey->sums[REGULAR_SLOTS].re);
     if (!plan.leaves_rest || c->may_leave_rest)
         propose(c, slots * (c->size + 3), plan);
 }

@@ -3,7 +3,7 @@
 #include "prec/amg/aggregate_kernels.h"
 
 /* A round with nothing left to decide costs less than asking whether there is. */
-enum { FIRST_ROUNDS = 8, LATER_ROUNDS = 3 };
+enum { FIRST_ROUNDS = 4, LATER_ROUNDS = 2 };
 
 /* Most nodes leave early in most rounds, so teams are smaller than for a pass over all entries. */
 static struct launch over_nodes(const struct pattern *graph)
@@ -23,7 +23,9 @@ static void elect(const struct pattern *graph, struct election election, int lea
     do {
         for (int left = round ? LATER_ROUNDS : FIRST_ROUNDS; left > 0; left--) {
             run_index(spread_keys, device, over_nodes(graph), election);
-            run_index(elect_roots, device, over_nodes(graph), election, ++round, unfinished);
+            run_index(elect_roots, device, over_nodes(graph), election);
+            run_index(spread_roots, device, over(graph->rows.count), election);
+            run_index(drop_out, device, over_nodes(graph), election, ++round, unfinished);
         }
     } while (device_read_int64(device, unfinished, 0) == round);
     run_index(join_adjacent_root, device, each_node, election);

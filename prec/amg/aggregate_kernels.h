@@ -1,5 +1,6 @@
-/* Kernels that elect roots and gather nodes round them. In each round, a node whose key is the
- * highest within two steps becomes a root, and a node with a root within two steps drops out. */
+/* Kernels that elect roots and gather nodes round them. A round is four of them: a node whose key
+ * is the highest within two steps becomes a root, and a node with a root within two steps drops
+ * out. Only the first and the last have to look round many nodes. */
 #ifndef KR_AMG_AGGREGATE_KERNELS_H
 #define KR_AMG_AGGREGATE_KERNELS_H
 
@@ -30,13 +31,24 @@ struct spread_keys {
 };
 INDEX_KERNEL(spread_keys);
 
-/* Sets *unfinished to `round` if any node is still undecided. */
 struct elect_roots {
+    struct election e;
+};
+INDEX_KERNEL(elect_roots);
+
+/* Raises `nearby` where the node whose key it is has become a root. */
+struct spread_roots {
+    struct election e;
+};
+INDEX_KERNEL(spread_roots);
+
+/* Sets *unfinished to `round` if any node is still undecided. */
+struct drop_out {
     struct election e;
     int64_t round;
     int64_t *unfinished;
 };
-INDEX_KERNEL(elect_roots);
+INDEX_KERNEL(drop_out);
 
 struct join_adjacent_root {
     struct election e;
@@ -62,13 +74,22 @@ INDEX_KERNEL(number_aggregates);
 
 #ifdef INDEX_BODIES
 
-/* A permutation of the 31-bit numbers, plus one. */
+/* A permutation of the 31-bit numbers, which the factor's inverse modulo 2^31 undoes. */
+BODY uint32_t shuffle(uint32_t key, uint32_t factor)
+{
+    key = (key ^ key >> 16) * factor & INT32_MAX;
+    key = (key ^ key >> 16) * factor & INT32_MAX;
+    return key ^ key >> 16;
+}
+
 BODY uint32_t priority_of(int64_t node)
 {
-    uint32_t key = (uint32_t)node * UINT32_C(0x2c1b3c6d) & INT32_MAX;
-    key = (key ^ key >> 15) * UINT32_C(0x297a2d39) & INT32_MAX;
-    key = (key ^ key >> 14) * UINT32_C(0x45d9f3b) & INT32_MAX;
-    return (key ^ key >> 16) + 1;
+    return shuffle((uint32_t)node, UINT32_C(0x45d9f3b)) + 1;
+}
+
+BODY int64_t node_with(uint32_t priority)
+{
+    return shuffle(priority - 1, UINT32_C(0x119de1f3));
 }
 
 BODY bool is_final(uint32_t key)
@@ -102,15 +123,24 @@ BODY uint32_t highest_around(struct rows graph, const uint32_t *key, int64_t nod
     return team_max(team, highest);
 }
 
-/* A bit for each node of a group whose key is not final. Going from bit to bit spares a CPU the
- * branch on each key, which it cannot foresee. */
-BODY uint32_t open_nodes(const uint32_t *key, int64_t first, int64_t end)
+enum step { SPREAD_KEYS, ELECT_ROOTS, SPREAD_ROOTS, DROP_OUT };
+
+BODY bool takes_part(const struct election *e, enum step step, int64_t node)
 {
-    uint32_t open = 0;
+    if (step == ELECT_ROOTS)
+        return !is_final(e->key[node]) & (e->key[node] == e->nearby[node]);
+    return !is_final(step == DROP_OUT ? e->key[node] : e->nearby[node]);
+}
+
+/* A bit for each node of a group that takes part in a step. Going from bit to bit spares a CPU a
+ * branch on each node, which it could not foresee. */
+BODY uint32_t taking_part(const struct election *e, enum step step, int64_t first, int64_t end)
+{
+    uint32_t nodes = 0;
     int count = LANES == 1 ? 1 : (int)smaller(LANES, end - first);
     for (int lane = 0; lane < count; lane++)
-        open |= (uint32_t)!is_final(key[first + lane]) << lane;
-    return open;
+        nodes |= (uint32_t)takes_part(e, step, first + lane) << lane;
+    return nodes;
 }
 
 BODY int lowest_bit(uint32_t bits)
@@ -118,35 +148,60 @@ BODY int lowest_bit(uint32_t bits)
     return __builtin_popcount(~bits & (bits - 1));
 }
 
+/* Returns whether the node is still undecided after the last step. */
+BODY bool take_step(const struct election *e, enum step step, int64_t node, struct team team)
+{
+    bool spreads = step == SPREAD_KEYS || step == SPREAD_ROOTS;
+    uint32_t *result = (spreads ? e->nearby : e->key) + node;
+    uint32_t key = *result;
+    if (step == SPREAD_KEYS)
+        key = highest_around(e->graph, e->key, node, team);
+    else if (step == ELECT_ROOTS)
+        key |= KEY_ROOT * (highest_around(e->graph, e->nearby, node, team) == key);
+    else if (step == SPREAD_ROOTS)
+        key |= KEY_ROOT * (e->key[node_with(key)] == KEY_ROOT);
+    else
+        key *= e->nearby[node] != KEY_ROOT &&
+               highest_around(e->graph, e->nearby, node, team) != KEY_ROOT;
+    team_synchronize(team);
+    if (team.lane == 0)
+        *result = key;
+    return step == DROP_OUT && key != KEY_OUT;
+}
+
+BODY bool take_steps(const struct election *e, enum step step, struct span *span)
+{
+    bool undecided = false;
+    FOR_EACH_GROUP (first, span)
+        for (uint32_t nodes = taking_part(e, step, first, span->end); nodes; nodes &= nodes - 1)
+            undecided |= take_step(e, step, first + lowest_bit(nodes), team_in(span));
+    return undecided;
+}
+
 BODY void spread_keys(const struct spread_keys *a, struct span *span)
 {
-    FOR_EACH_GROUP (first, span)
-        for (uint32_t open = open_nodes(a->e.nearby, first, span->end); open; open &= open - 1) {
-            int64_t node = first + lowest_bit(open);
-            uint32_t highest = highest_around(a->e.graph, a->e.key, node, team_in(span));
-            if (team_in(span).lane == 0)
-                a->e.nearby[node] = highest;
-        }
+    take_steps(&a->e, SPREAD_KEYS, span);
 }
 SPAN_SHAPE(spread_keys);
 
 BODY void elect_roots(const struct elect_roots *a, struct span *span)
 {
-    bool finished = true;
-    FOR_EACH_GROUP (first, span)
-        for (uint32_t open = open_nodes(a->e.key, first, span->end); open; open &= open - 1) {
-            int64_t node = first + lowest_bit(open);
-            uint32_t key = a->e.key[node];
-            uint32_t highest = highest_around(a->e.graph, a->e.nearby, node, team_in(span));
-            key = (key * (highest != KEY_ROOT)) | (KEY_ROOT * (highest == key));
-            finished &= is_final(key) || team_in(span).lane != 0;
-            if (team_in(span).lane == 0)
-                a->e.key[node] = key;
-        }
-    if (!finished && peek(a->unfinished) != a->round)
-        poke(a->unfinished, a->round);
+    take_steps(&a->e, ELECT_ROOTS, span);
 }
 SPAN_SHAPE(elect_roots);
+
+BODY void spread_roots(const struct spread_roots *a, struct span *span)
+{
+    take_steps(&a->e, SPREAD_ROOTS, span);
+}
+SPAN_SHAPE(spread_roots);
+
+BODY void drop_out(const struct drop_out *a, struct span *span)
+{
+    if (take_steps(&a->e, DROP_OUT, span) && peek(a->unfinished) != a->round)
+        poke(a->unfinished, a->round);
+}
+SPAN_SHAPE(drop_out);
 
 BODY void join_adjacent_root(const struct join_adjacent_root *a, int64_t node)
 {

@@ -89,7 +89,7 @@ static void run_parts(struct device *device, struct launch launch, int parts,
     } else {
         double started = omp_get_wtime();
         double busy = 0;
-#pragma omp parallel for schedule(static) num_threads(parts) reduction(max : slots) reduction(+ : busy)
+#pragma omp parallel for schedule(static) num_threads(parts) reduction(+ : busy) lastprivate(slots)
         for (int part = 0; part < parts; part++) {
             double part_started = omp_get_wtime();
             slots = run_part(cpu, launch, part, parts, function, arguments);

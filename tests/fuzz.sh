@@ -23,7 +23,10 @@ compile() {
         ${libraries/-fopenmp/-l:libgomp.so.1} -o "$build/fuzz/fuzz_$program")
 }
 
-seed() { printf '%s\n' "$@" >"$target/seed$((++seeds))"; }
+seed() {
+    seeds=$((seeds + 1))
+    printf '%s\n' "$@" >"$target/seed$seeds"
+}
 
 mkdir -p "$build/fuzz/$target"
 cd "$build/fuzz"
@@ -51,6 +54,7 @@ options)
     seed '2format=bsr block_size=3'
     seed '4method=gmres method.restart=2 prec=schwarz prec.local=ilu prec.local.fill=1 rtol=1e-3'
     seed '4prec=amg prec.coarsest_rows=4 prec.smoother=chebyshev prec.precision=single'
+    seed '4prec=lu prec.precision=single'
     seed '4prec=solver prec.method=cg prec.prec=jacobi prec.maxit=3'
     ;;
 *)

@@ -117,7 +117,8 @@ kr_status kr_matrix_from_csr(kr_layout *rows, kr_layout *columns, kr_array row_s
     struct input input = input_start(rows, columns, options);
     check_indices(context, row_start, "row_start");
     check_indices(context, column, "column");
-    if (rows && row_start.rows != rows->local_size + 1 && (row_start.rows > 0 || rows->local_size > 0))
+    if (rows && row_start.rows != rows->local_size + 1 &&
+        (row_start.rows > 0 || rows->local_size > 0))
         set_error(context, KR_ERROR_ARGUMENT,
                   "row_start has %" PRId64 " elements, but %" PRId64
                   " rows need one more than that",

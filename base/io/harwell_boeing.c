@@ -85,9 +85,9 @@ static bool read_type_and_sizes(struct reader *reader)
                     type);
     static const char symmetries[] = "uszh";
     const char *symmetry = strchr(symmetries, lower_case(type[1]));
-    reader->header = (struct file_header){sizes[0], sizes[1], sizes[2],
-                                          symmetry ? symmetry - symmetries : GENERAL,
-                                          .is_complex = lower_case(type[0]) == 'c'};
+    reader->header = (struct file_header){
+        sizes[0], sizes[1], sizes[2], symmetry ? (enum symmetry)(symmetry - symmetries) : GENERAL,
+        .is_complex = lower_case(type[0]) == 'c'};
     return !strchr("pq", lower_case(type[0]));
 }
 

@@ -33,6 +33,8 @@ AC_DEFUN([KR_COMPILER], [
   KR_TRY_FLAG([KERNEL_CFLAGS], [-ffp-contract=fast])
   KR_TRY_FLAG([KERNEL_CFLAGS], [-fno-math-errno])
   KR_TRY_FLAG([KERNEL_CFLAGS], [-fcx-fortran-rules])
+  dnl clang warns of each SIMD loop that it leaves scalar, such as those on complex values.
+  AS_IF([$CC --version | grep -q clang], [KERNEL_CFLAGS="$KERNEL_CFLAGS -Wno-pass-failed"])
   AC_SUBST([KERNEL_CFLAGS])
 
   AC_ARG_ENABLE([simd-dispatch],

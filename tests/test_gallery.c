@@ -207,7 +207,7 @@ static void grids_have_their_stencils(void **state)
                  {"poisson7:3", 7, 6, -1, -1, -1},
                  {"poisson27:3", 27, 26, -1, -1, -1},
                  {"anisotropic:3", 7, 2.022, -1, -0.01, -0.001},
-                 {"helmholtz:3", 7, CMPLX(5.6, -0.04), -1, -1, -1},
+                 {"helmholtz:3", 7, 5.6 - 0.04 * I, -1, -1, -1},
                  {"convdiff7:3", 7, 6 - vx - vy + vz, vx - 1, vy - 1, -1}};
     for (size_t i = 0; i < sizeof grids / sizeof *grids; i++) {
         struct whole a = load_whole(grids[i].source);

@@ -30,7 +30,8 @@ static void print_message(const char *message)
     fputc('\n', stderr);
 }
 
-static void print_from_first_rank(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static void print_from_first_rank(const char *format,
+                                                                        va_list arguments)
 {
     char message[MESSAGE_SIZE];
     vsnprintf(message, sizeof message, format, arguments);

@@ -28,13 +28,14 @@ void cpu_run_tasks(struct device *device, struct launch launch, task_function *f
 
 /* The body gets an item and the number of its thread. */
 #define TASK_SHAPE(name)                                                                           \
-    FOR_EVERY_SIMD_WIDTH static void name##_task(const void *arguments, int64_t item, int thread)  \
+    FOR_EVERY_SIMD_WIDTH static void LAUNCHER(name##_task)(const void *arguments, int64_t item,    \
+                                                           int thread)                             \
     {                                                                                              \
         name(arguments, item, thread);                                                             \
     }                                                                                              \
     void LAUNCHER(name)(struct device * device, struct launch launch, const void *arguments)       \
     {                                                                                              \
-        cpu_run_tasks(device, launch, name##_task, arguments);                                     \
+        cpu_run_tasks(device, launch, LAUNCHER(name##_task), arguments);                           \
     }                                                                                              \
     extern launcher LAUNCHER(name)
 

@@ -149,16 +149,17 @@ BODY void wait_for(const int *flag)
 #define FOR_EVERY_SIMD_WIDTH
 #endif
 
-/* The local copy of the arguments tells the compiler that no store changes them. */
+/* The local copy of the arguments tells the compiler that no store changes them. The name has the
+ * type in it because clang makes the resolver of a static function global. */
 #define DEFINE_LAUNCHER_(name, runner, attributes, statement)                                      \
-    attributes static void name##_span(const void *arguments, struct span *span)                   \
+    attributes static void LAUNCHER(name##_span)(const void *arguments, struct span *span)         \
     {                                                                                              \
         const struct name a = *(const struct name *)arguments;                                     \
         statement;                                                                                 \
     }                                                                                              \
     void LAUNCHER(name)(struct device * device, struct launch launch, const void *arguments)       \
     {                                                                                              \
-        runner(device, launch, name##_span, arguments);                                            \
+        runner(device, launch, LAUNCHER(name##_span), arguments);                                  \
     }                                                                                              \
     extern launcher LAUNCHER(name)
 

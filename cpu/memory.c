@@ -1,8 +1,8 @@
 /* Host memory. Set-up allocates and frees many large arrays, and the first touch of their pages
- * costs more than the work on them. So until its end a call keeps what it frees, to use again. */
+ * costs more than the work on them. So large arrays lie in huge pages, and until its end a call
+ * keeps those that it frees and moves them into the next array. Its peak is no higher for that. */
 #include "cpu/device.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,69 +10,108 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE_BYTES = 2 * HUGE_PAGE };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
-static size_t distance_from(size_t bytes, void *spare)
-{
-    size_t size = malloc_usable_size(spare);
-    return size > bytes ? size - bytes : bytes - size;
-}
+/* Fills the cache line before an array. */
+struct header {
+    char *start;
+    size_t bytes; /* from the start; with a huge page or more, they are a mapping of their own */
+};
 
-/* Takes the spare that is nearest in size off the list. */
-static void *take_spare(struct cpu_device *cpu, size_t bytes)
+/* A spare is whole huge pages, and begins with their number. */
+static size_t *pages_in(void *spare)
 {
-    int best = 0;
-    for (int i = 1; i < cpu->spares; i++)
-        if (distance_from(bytes, cpu->spare[i]) < distance_from(bytes, cpu->spare[best]))
-            best = i;
-    void *spare = cpu->spare[best];
-    cpu->spare[best] = cpu->spare[--cpu->spares];
     return spare;
 }
 
-/* realloc moves a large block's pages without copying them. What it must add is first given back
- * from the other spares, so that keeping them does not raise the peak. */
-static void *reuse_spare(struct cpu_device *cpu, size_t bytes)
+/* Moves spare pages to the start of a new mapping. One by one, since a move cannot span the
+ * mappings that an array was pieced together from. */
+static bool move_spares(struct cpu_device *cpu, char *to, size_t pages)
 {
-    void *spare = take_spare(cpu, bytes);
-    for (size_t covered = malloc_usable_size(spare); covered < bytes && cpu->spares > 0;) {
-        void *other = take_spare(cpu, bytes - covered);
-        covered += malloc_usable_size(other);
-        free(other);
+    while (pages > 0 && cpu->spares > 0) {
+        char *from = cpu->spare[cpu->spares - 1];
+        size_t left = *pages_in(from);
+        for (; pages > 0 && left > 0; pages--, left--, from += HUGE_PAGE, to += HUGE_PAGE)
+            if (mremap(from, HUGE_PAGE, HUGE_PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED)
+                break;
+        cpu->spare[cpu->spares - 1] = from;
+        if (left == 0)
+            cpu->spares--;
+        else
+            *pages_in(from) = left;
+        if (pages > 0 && left > 0)
+            return false;
     }
-    void *memory = realloc(spare, bytes);
-    if (memory && (uintptr_t)memory % CACHE_LINE == 0)
-        return memory;
-    free(memory ? memory : spare);
+    return true;
+}
+
+/* `bytes` is whole pages. The mapping starts on a huge page. */
+static char *map_pages(struct cpu_device *cpu, size_t bytes)
+{
+    char *wider =
+        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wider == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)wider % HUGE_PAGE;
+    if (lead > 0)
+        munmap(wider, lead);
+    char *start = wider + lead;
+    munmap(start + bytes, HUGE_PAGE - lead);
+    madvise(start, bytes, MADV_HUGEPAGE);
+    if (move_spares(cpu, start, bytes / HUGE_PAGE))
+        return start;
+    munmap(start, bytes);
     return NULL;
+}
+
+/* A quarter of a huge page costs as much to touch in small pages as all of it does. */
+static size_t in_pages(size_t bytes)
+{
+    size_t page = bytes % HUGE_PAGE > HUGE_PAGE / 4 ? HUGE_PAGE : (size_t)sysconf(_SC_PAGESIZE);
+    return (bytes + page - 1) / page * page;
+}
+
+/* Large arrays start at different places in their pages, so as to fall in different cache sets. */
+static size_t stagger(const struct device *device)
+{
+    enum { PLACES = 16, LINES_APART = 67 };
+    return (size_t)(device->allocations % PLACES) * LINES_APART * CACHE_LINE;
 }
 
 void *cpu_allocate(struct device *device, size_t bytes)
 {
     struct cpu_device *cpu = (struct cpu_device *)device;
-    char *memory = bytes >= LARGE_BYTES && cpu->spares > 0 ? reuse_spare(cpu, bytes) : NULL;
-    if (!memory && posix_memalign((void **)&memory, CACHE_LINE, bytes) != 0)
+    size_t lead = CACHE_LINE;
+    struct header header = {NULL, lead + bytes};
+    if (header.bytes >= HUGE_PAGE) {
+        lead += stagger(device);
+        header.bytes = in_pages(lead + bytes);
+        header.start = map_pages(cpu, header.bytes);
+    } else if (posix_memalign((void **)&header.start, CACHE_LINE, header.bytes) != 0) {
         return NULL;
-    size_t size = malloc_usable_size(memory);
-    cpu->used_bytes += size;
-    /* Huge pages cut the cost of first touch several times over. The advice covers every page of
-     * the block, since realloc cannot move a mapping that it has split. */
-    if (bytes >= LARGE_BYTES) {
-        size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-        madvise(memory - lead, lead + size, MADV_HUGEPAGE);
     }
-    return memory;
+    if (!header.start)
+        return NULL;
+    memcpy(header.start + lead - CACHE_LINE, &header, sizeof header);
+    cpu->used_bytes += header.bytes;
+    return header.start + lead;
 }
 
 void cpu_release(struct device *device, void *memory)
 {
     struct cpu_device *cpu = (struct cpu_device *)device;
-    size_t size = malloc_usable_size(memory);
-    cpu->used_bytes -= size;
-    if (cpu->keeps_spares && size >= LARGE_BYTES && cpu->spares < MOST_SPARES)
-        cpu->spare[cpu->spares++] = memory;
-    else
-        free(memory);
+    struct header header;
+    memcpy(&header, (char *)memory - CACHE_LINE, sizeof header);
+    cpu->used_bytes -= header.bytes;
+    if (header.bytes < HUGE_PAGE) {
+        free(header.start);
+        return;
+    }
+    size_t kept = cpu->keeps_spares && cpu->spares < MOST_SPARES ? header.bytes / HUGE_PAGE : 0;
+    if (kept * HUGE_PAGE < header.bytes)
+        munmap(header.start + kept * HUGE_PAGE, header.bytes - kept * HUGE_PAGE);
+    if (kept > 0)
+        *pages_in(cpu->spare[cpu->spares++] = header.start) = kept;
 }
 
 void cpu_keep_spares(struct device *device)
@@ -85,8 +124,10 @@ void cpu_free_spares(struct device *device)
 {
     struct cpu_device *cpu = (struct cpu_device *)device;
     cpu->keeps_spares = false;
-    while (cpu->spares > 0)
-        free(cpu->spare[--cpu->spares]);
+    for (; cpu->spares > 0; cpu->spares--) {
+        void *spare = cpu->spare[cpu->spares - 1];
+        munmap(spare, *pages_in(spare) * HUGE_PAGE);
+    }
 }
 
 size_t cpu_used_bytes(struct device *device)

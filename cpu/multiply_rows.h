@@ -18,7 +18,7 @@ BODY void add_terms(const struct terms *terms, int64_t count, scalar *restrict d
 BODY void write_terms(struct terms *restrict terms, int64_t place, scalar factor,
                       const int32_t *column, const scalar *value, int64_t count)
 {
-    FOR_FIRST_LANES (lane, count) {
+    FOR_FIRST_LANES (lane, (int)count) {
         terms->column[place + lane] = column[lane];
         terms->value[place + lane] = factor * value[lane];
     }

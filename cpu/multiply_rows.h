@@ -69,8 +69,9 @@ BODY void add_row_directly(const struct factors *f, int64_t row, scalar *restric
 }
 
 /* `dense` is zero before and after. */
-FOR_EVERY_SIMD_WIDTH static void multiply_range(const struct multiply_rows *operands, int64_t first,
-                                                int64_t end, scalar *restrict dense)
+FOR_EVERY_SIMD_WIDTH static void LAUNCHER(multiply_range)(const struct multiply_rows *operands,
+                                                          int64_t first, int64_t end,
+                                                          scalar *restrict dense)
 {
     const struct sparse_product *product = operands->product;
     const struct factors factors = {*product->a, *product->b, operands->a, operands->b};
@@ -101,7 +102,8 @@ void LAUNCHER(multiply_rows)(struct device *device, struct launch launch, const 
         return;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (int part = 0; part < parts; part++)
-        multiply_range(values, part_of_rows(a, part, parts), part_of_rows(a, part + 1, parts),
-                       dense + own_dense_row(values->product));
+        LAUNCHER(multiply_range)
+        (values, part_of_rows(a, part, parts), part_of_rows(a, part + 1, parts),
+         dense + own_dense_row(values->product));
     free(dense);
 }

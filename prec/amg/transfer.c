@@ -124,9 +124,9 @@ struct level_values coarsen(struct level *level, struct level_values values)
         plan_galerkin(level);
     if (level->coarsening.rap && level->next) {
         struct level_values coarse = update_transfers(level, values, smoothing);
-        /* These are a good part of the hierarchy's memory, so the host keeps them only once it has
-         * seen a refresh. */
-        if (is_first && !is_queued(device))
+        /* These are a good part of the hierarchy's memory, so they are kept only once there has
+         * been a refresh. */
+        if (is_first)
             forget_galerkin(&level->coarsening);
         return coarse;
     }

@@ -17,7 +17,7 @@ static const struct recorded {
 enum { RUNS = 3 };
 
 struct timing {
-    double setup, solve, refresh[2]; /* the first refresh plans its products again */
+    double setup, solve, refresh;
     kr_result result;
 };
 
@@ -43,12 +43,10 @@ static struct timing solve_from_scratch(const kr_problem *problem, kr_array x, b
     if (describe)
         say("%s", kr_solver_describe(solver));
 
-    for (int i = 0; i < 2; i++) {
-        must(kr_matrix_set_values(matrix, problem->value));
-        started = now();
-        must(kr_solve(solver, problem->rhs, x, &again));
-        t.refresh[i] = now() - started - again.solve_seconds;
-    }
+    must(kr_matrix_set_values(matrix, problem->value));
+    started = now();
+    must(kr_solve(solver, problem->rhs, x, &again));
+    t.refresh = now() - started - again.solve_seconds;
     kr_solver_destroy(solver);
     kr_matrix_destroy(matrix);
     return t;
@@ -65,11 +63,10 @@ static void measure(struct series *totals, struct series *solves, const char *so
     }
     check_at_most("the residual", best.result.residual, 1e-8);
     double total = best.setup + best.solve;
-    say("%-16s %s+%s: %.2f + %.2f ms (%d iterations), %.2f ns an entry; "
-        "refresh %.0f%% of set-up, the first %.0f%%\n",
+    say("%-16s %s+%s: %.2f + %.2f ms (%d iterations), %.2f ns an entry; refresh %.0f%% of set-up\n",
         short_name(source), best.result.method, best.result.prec, 1e3 * best.setup,
         1e3 * best.solve, best.result.iterations, 1e9 * total / (double)problem.value.rows,
-        100 * best.refresh[1] / best.setup, 100 * best.refresh[0] / best.setup);
+        100 * best.refresh / best.setup);
     for (size_t i = 0; i < sizeof recorded / sizeof *recorded; i++)
         if (strcmp(source, recorded[i].problem) == 0) {
             report(totals, source, total, 1e-3 * recorded[i].total, 2, "recorded peer");

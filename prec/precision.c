@@ -11,8 +11,9 @@
 /* The rows' sizes may lie this far from one: with no weights, and with them. */
 static const double EVEN_RANGE = 0x1p20, WIDEST_RANGE = 0x1p80;
 /* A preconditioner that magnifies more than this turns single-precision rounding into a residual
- * of a few per cent. */
-static const double MOST_GROWTH = 4e5;
+ * of a few per cent. That residual is rough and has little energy, so a Hermitian method stands
+ * more: until the rounding of the matrix itself moves the least eigenvalue. */
+static const double MOST_GROWTH = 4e5, MOST_HERMITIAN_GROWTH = 4e6;
 /* With fewer entries on a rank, launches or caches set the pace and not bytes. */
 enum { LEAST_ENTRIES = 500000 };
 
@@ -70,7 +71,8 @@ static bool magnifies_rounding(struct narrowed *self, const scalar *size)
     scalar *z = new_vector(&self->base);
     if (all_well(self->input.matrix->context))
         apply(&self->base, size, z);
-    bool magnifies = !all_within(&self->base, z, 0, MOST_GROWTH);
+    bool magnifies =
+        !all_within(&self->base, z, 0, self->input.hermitian ? MOST_HERMITIAN_GROWTH : MOST_GROWTH);
     device_release(self->base.device, z);
     return magnifies;
 }

@@ -36,6 +36,7 @@ static void set_team_aside(struct host *host)
         host->team[i] = host->caller;
 #pragma omp parallel num_threads(host->team_size)
     host->team[omp_get_thread_num()] = take_default_arithmetic();
+    take_default_arithmetic(); /* LLVM's OpenMP undoes the caller's change as a region ends */
 }
 
 void host_set_aside(struct host *host, locale_t c_locale)
@@ -57,7 +58,6 @@ void host_restore(struct host *host)
     if (host->team_is_aside) {
 #pragma omp parallel num_threads(host->team_size)
         restore_arithmetic(&host->team[omp_get_thread_num()]);
-    } else {
-        restore_arithmetic(&host->caller);
     }
+    restore_arithmetic(&host->caller);
 }

@@ -113,12 +113,14 @@ static void gives_the_same_bits_in_any_floating_point_mode(void **state)
         int intact = 0;
 #pragma omp parallel num_threads(THREADS)
         set_unusual_arithmetic();
+        set_unusual_arithmetic(); /* again, for an OpenMP that undoes it as a region ends */
         struct run unusual = play(f, options[i], exponent);
 #pragma omp parallel num_threads(THREADS) reduction(+ : intact)
         {
             intact += fegetexcept() == TRAPS && fegetround() == FE_UPWARD && !fetestexcept(TRAPS);
             fesetenv(FE_DFL_ENV);
         }
+        fesetenv(FE_DFL_ENV);
         assert_int_equal(intact, THREADS);
         assert_int_equal(unusual.traps_in_callback, TRAPS);
         assert_int_equal(unusual.fingerprint, usual.fingerprint);

@@ -138,10 +138,12 @@ static void keeps_a_good_x_beside_a_huge_row(void **state)
     struct reference a = grid_system(5, KR_DOUBLE, 0.5, 0);
     struct reference b = reference_random(a.rows, 1, 1, KR_DOUBLE, 1);
     reference_set(b, 7, 0, 0);
+    for (int j = 6; j <= 8; j++)
+        reference_set(a, 7, j, reference_at(a, 7, j) + 0.1 * sin(j));
     struct outcome plain = solve_once(f, a, KR_DOUBLE, b, NULL, "");
     for (int j = 0; j < a.rows; j++)
         if (reference_has(a, 7, j))
-            reference_set(a, 7, j, 1e24 / 7 * reference_at(a, 7, j));
+            reference_set(a, 7, j, 0x1p80 * reference_at(a, 7, j));
     struct outcome scaled = solve_once(f, a, KR_DOUBLE, b, NULL, "");
     assert_at_most(reference_distance(scaled.x, plain.x), 1e-6);
     expect_unsolved(scaled, KR_PRECISION_LIMIT, "precision limit");

@@ -82,7 +82,7 @@ all_cases() {
         mesh:46,shuffled,prec=ic convdiff7:46,method=gmres,prec=ilu"
     cases device cuda 1 "$small" "$medium" "poisson5:1000 poisson5:3162 mesh:100 mesh:215 mesh:215,prec=ic
         poisson7:215,shuffled powerlaw:215,float convdiff7:215,complex_float"
-    cases host cuda 1 poisson5:32 "mesh:46 helmholtz:46,complex_float" poisson5:3162
+    cases host cuda 1 poisson5:32 "mesh:46 helmholtz:46,complex_float" "poisson5:3162 poisson5:316,prec=lu"
     cases device cuda 2 "" mesh:46 poisson5:3162
     cases fortran cuda 1 "" mesh:46 poisson5:3162
     cases host cpu 1 "$small" "$medium" "poisson5:1000 poisson5:3162"

@@ -5,6 +5,8 @@ library_sources += \
     base/array_kernels.h \
     base/context.c \
     base/context.h \
+    base/crowding.c \
+    base/crowding.h \
     base/device.c \
     base/device.h \
     base/error.c \

@@ -1,7 +1,8 @@
 /* Spreads a kernel's items over threads and adds up their sums in a fixed order. */
 #include "cpu/device.h"
 
-#include <math.h>
+#include "base/crowding.h"
+
 #include <omp.h>
 
 enum {
@@ -15,17 +16,6 @@ bool cpu_skips(const struct device *device)
     return device->skip && *device->skip;
 }
 
-/* ---- Crowded cores ----
- * OpenMP's threads spin while they wait. If one of them has lost its core, each launch then takes a
- * time slice of the scheduler, some milliseconds. While that goes on, short launches run on the
- * calling thread. Their parts stay the same, and so do the results. */
-
-/* It describes an OpenMP team, and that belongs to the calling thread, not to a context. */
-static _Thread_local struct {
-    double lost; /* seconds, by recent launches that one thread would have done sooner */
-    double last_launch, alone_until;
-} crowding;
-
 /* It depends on no timing, since it fixes the order of sums. */
 static int parts_for(const struct device *device, int64_t work)
 {
@@ -36,28 +26,9 @@ int cpu_threads_for(const struct device *device, int64_t work)
 {
     enum { WORK_OF_A_TIME_SLICE = 1 << 22 };
     int parts = parts_for(device, work);
-    bool alone = parts > 1 && work < WORK_OF_A_TIME_SLICE && omp_get_wtime() < crowding.alone_until;
+    bool alone = parts > 1 && work < WORK_OF_A_TIME_SLICE && cores_are_crowded();
     return alone ? 1 : parts;
 }
-
-/* `busy` is the sum of the threads' working times. Losses are forgiven at a steady rate, so that
- * the stray delays of a quiet machine never add up. */
-static void note_launch(double started, double busy)
-{
-    const double least_stall = 5e-4;
-    const double forgiven_share = 0.25;
-    const double most_lost = 0.01;
-    const double seconds_alone = 0.25;
-    double now = omp_get_wtime();
-    double stall = fmin(now - started - busy, most_lost / 2);
-    crowding.lost = fmax(0, crowding.lost - forgiven_share * (started - crowding.last_launch)) +
-                    (stall > least_stall ? stall : 0);
-    crowding.last_launch = now;
-    if (crowding.lost > most_lost)
-        crowding.alone_until = now + seconds_alone;
-}
-
-/* ---- Launches ---- */
 
 /* Runs one of `parts` equal ranges, and returns the number of sums that it made. An empty range
  * still runs once, so that its sums are set. */
@@ -95,7 +66,7 @@ static void run_parts(struct device *device, struct launch launch, int parts,
             slots = run_part(cpu, launch, part, parts, function, arguments);
             busy += omp_get_wtime() - part_started;
         }
-        note_launch(started, busy);
+        note_parallel_region(started, busy);
     }
     for (int slot = 0; slot < slots; slot++) {
         struct number total = {0, 0};

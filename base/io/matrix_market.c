@@ -3,6 +3,7 @@
 #include "base/io/reader.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <string.h>
 
 enum { LEAST_PIECE_BYTES = 1 << 16, MOST_SIZES = 3 };
@@ -272,7 +273,7 @@ static int split_block(const struct market_reader *self, struct piece *pieces)
     struct lines block = self->block;
     int64_t bytes = block.end - block.begin;
     int count = (int)smaller(divide_up(bytes, LEAST_PIECE_BYTES),
-                             reading_threads(self->base.input.context));
+                             batch_threads(self->base.input.context, bytes));
     for (int i = 0; i < count; i++)
         pieces[i] =
             (struct piece){.text = {i ? pieces[i - 1].text.end : block.begin,
@@ -280,14 +281,27 @@ static int split_block(const struct market_reader *self, struct piece *pieces)
     return count;
 }
 
+/* The shortest of a batch's parallel regions, which therefore shows best if cores are crowded. */
+static void count_lines_of_pieces(struct piece *pieces, int count)
+{
+    double started = omp_get_wtime();
+    double busy = 0;
+#pragma omp parallel for num_threads(count) if (count > 1) reduction(+ : busy)
+    for (int i = 0; i < count; i++) {
+        double piece_started = omp_get_wtime();
+        pieces[i].lines = count_lines(pieces[i].text);
+        busy += omp_get_wtime() - piece_started;
+    }
+    if (count > 1)
+        note_parallel_region(started, busy);
+}
+
 static int64_t parse_block(struct market_reader *self)
 {
     struct reader *reader = &self->base;
     struct piece pieces[MOST_READING_THREADS];
     int count = split_block(self, pieces);
-#pragma omp parallel for num_threads(count) if (count > 1)
-    for (int i = 0; i < count; i++)
-        pieces[i].lines = count_lines(pieces[i].text);
+    count_lines_of_pieces(pieces, count);
     int64_t lines = 0;
     for (int i = 0; i < count; i++) {
         pieces[i].first = lines;

@@ -2,6 +2,7 @@
 #ifndef KR_IO_READER_H
 #define KR_IO_READER_H
 
+#include "base/crowding.h"
 #include "base/io/decimal.h"
 #include "base/io/input.h"
 
@@ -80,7 +81,7 @@ void reader_close(struct reader *reader);
 static inline int batch_threads(const kr_context *context, int64_t entries)
 {
     enum { LEAST_SHARED = 1 << 13 };
-    return entries < LEAST_SHARED ? 1 : reading_threads(context);
+    return entries < LEAST_SHARED || cores_are_crowded() ? 1 : reading_threads(context);
 }
 
 /* For formats: makes room for `count` entries in the batch. */

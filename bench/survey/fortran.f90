@@ -6,7 +6,7 @@ program survey
     use mpi_f08
     implicit none
 
-    real(real64), parameter :: enough_seconds = 0.02_real64
+    real(real64), parameter :: enough_seconds = 0.1_real64
     type(kr_context) :: context
     type(kr_problem) :: problem
     type(kr_matrix) :: A

@@ -77,10 +77,13 @@ static void call(kr_context *context, const char *user, int (*routine)(struct jo
         status = routine(&job);
         restore_host_state(&host);
     }
+    /* On a sound graph METIS fails only by catching this signal, which is the application's. */
+    if (status == METIS_ERROR)
+        raise(SIGTERM);
     if (status != METIS_OK)
         set_error(context, status == METIS_ERROR_MEMORY ? KR_ERROR_MEMORY : KR_ERROR_ARGUMENT,
                   "%s: METIS %s", user,
-                  status == METIS_ERROR_MEMORY ? "ran out of host memory" : "failed");
+                  status == METIS_ERROR_MEMORY ? "ran out of host memory" : "was interrupted");
     for (size_t v = 0; v < n; v++)
         result[v] = (int32_t)job.result[v];
     free(memory);

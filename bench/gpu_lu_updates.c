@@ -301,7 +301,7 @@ int main(int argc, char **argv)
         must(kr_problem_load(bench.context, *source, "backend=cpu", &p));
         int32_t rows = (int32_t)p.row_start.rows - 1;
         begin_call(bench.context);
-        struct factors f = {context_device(bench.context, BACKEND_CUDA)};
+        struct factors f = {context_device(bench.context, BACKEND_CUDA), KR_FLOAT};
         factors_analyse(&f, (struct rows){rows, rows, p.row_start.data, p.column.data},
                         (struct pivots){0}, true);
         must(end_call(bench.context));

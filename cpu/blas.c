@@ -50,7 +50,7 @@ static void load(kr_context *context)
     }
     int (*threading)(void) = NULL;
     if (!blas.loaded)
-        set_error(context, KR_ERROR_DEVICE,
+        set_error(context, KR_ERROR_OPTION,
                   "lu: LAPACK could not be loaded (%s); install it, or name its folder in "
                   "LD_LIBRARY_PATH",
                   dlerror());

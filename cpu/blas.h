@@ -39,7 +39,8 @@ void cpu_run_tasks(struct device *device, struct launch launch, task_function *f
     }                                                                                              \
     extern launcher LAUNCHER(name)
 
-#define BLAS(name) ((name##_function *)blas_routine[TYPE_OF_SCALAR][name##_routine])
+#define call_blas(name, ...)                                                                       \
+    ((name##_function *)blas_routine[TYPE_OF_SCALAR][name##_routine])(__VA_ARGS__)
 
 /* Fortran passes the length of each string after all other arguments. */
 typedef void gemm_function(const char *op_a, const char *op_b, const int *m, const int *n,
@@ -80,11 +81,11 @@ BODY void blas_multiply(kr_operation op_a, kr_operation op_b, int m, int n, int 
 {
     const int one = 1;
     if (n == 1 && op_b == KR_PLAIN && k > 0)
-        BLAS(gemv)
-    (blas_name(op_a), op_a == KR_PLAIN ? &m : &k, op_a == KR_PLAIN ? &k : &m, &alpha, a, &a_pitch,
-     b, &one, &beta, c, &one, 1);
-    else BLAS(gemm)(blas_name(op_a), blas_name(op_b), &m, &n, &k, &alpha, a, &a_pitch, b, &b_pitch,
-                    &beta, c, &c_pitch, 1, 1);
+        call_blas(gemv, blas_name(op_a), op_a == KR_PLAIN ? &m : &k, op_a == KR_PLAIN ? &k : &m,
+                  &alpha, a, &a_pitch, b, &one, &beta, c, &one, 1);
+    else
+        call_blas(gemm, blas_name(op_a), blas_name(op_b), &m, &n, &k, &alpha, a, &a_pitch, b,
+                  &b_pitch, &beta, c, &c_pitch, 1, 1);
 }
 
 /* X = op(T)^-1 X or, from the right, X op(T)^-1, where T is a lower triangle and X is m by n. */
@@ -94,11 +95,10 @@ BODY void blas_divide(bool from_right, kr_operation op, int m, int n, const scal
     const int stride = 1;
     const scalar one = ONE;
     if (n == 1 && !from_right)
-        BLAS(trsv)("L", blas_name(op), "N", &m, t, &t_pitch, x, &stride, 1, 1, 1);
+        call_blas(trsv, "L", blas_name(op), "N", &m, t, &t_pitch, x, &stride, 1, 1, 1);
     else
-        BLAS(trsm)
-    (from_right ? "R" : "L", "L", blas_name(op), "N", &m, &n, &one, t, &t_pitch, x, &x_pitch, 1, 1,
-     1, 1);
+        call_blas(trsm, from_right ? "R" : "L", "L", blas_name(op), "N", &m, &n, &one, t, &t_pitch,
+                  x, &x_pitch, 1, 1, 1, 1);
 }
 
 #endif

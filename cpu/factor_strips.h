@@ -5,7 +5,7 @@
 BODY int factor_definite(scalar *block, int width, int pitch, double tiny)
 {
     int failed_at = 0;
-    BLAS(potrf)("L", &width, block, &pitch, &failed_at, 1);
+    call_blas(potrf, "L", &width, block, &pitch, &failed_at, 1);
     int small = failed_at != 0;
     for (int64_t j = 0; j < width; j++)
         small += !(square(block[j * pitch + j]) >= tiny);
@@ -20,7 +20,7 @@ BODY int factor_general(scalar *lower, scalar *upper, int width, int pitch, doub
         for (int64_t i = j + 1; i < width; i++)
             lower[i * pitch + j] = upper[j * pitch + i];
     int singular_at = 0;
-    BLAS(getrf)(&width, &width, lower, &pitch, swap, &singular_at);
+    call_blas(getrf, &width, &width, lower, &pitch, swap, &singular_at);
     int small = 0;
     for (int64_t j = 0; j < width; j++) {
         scalar pivot = lower[j * pitch + j];

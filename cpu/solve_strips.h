@@ -35,10 +35,10 @@ BODY void sum_below(const struct sum_below *kernel, int64_t item, int thread)
     const struct strip_solve *a = &kernel->solve;
     struct tile tile = a->tile[item];
     const struct strip *s = &a->strip[tile.item];
-    scalar *sums = partial_sums(a, item, 0);
+    scalar *sums = partial_sums(a, s, item, 0);
     blas_multiply(transposed_and(a->conjugated), KR_PLAIN, s->width, a->columns, tile.rows, ONE,
                   a->panels + s->value + tile.row, s->pitch, a->x + s->slot + tile.row,
-                  (int)a->pitch, ZERO, sums, STRIP);
+                  (int)a->pitch, ZERO, sums, s->width);
 }
 TASK_SHAPE(sum_below);
 

@@ -48,7 +48,7 @@ static struct cuda_blas *open_blas(struct device *device)
     snprintf(name, sizeof name, "libcublas.so.%d", CUBLAS_VER_MAJOR);
     void *library = dlopen(name, RTLD_LAZY | RTLD_NODELETE);
     if (!library)
-        set_error(device->context, KR_ERROR_DEVICE,
+        set_error(device->context, KR_ERROR_OPTION,
                   "cuBLAS could not be loaded (%s); name its folder in LD_LIBRARY_PATH", dlerror());
     struct cuda_blas *blas = host_allocate(device->context, 1, sizeof *blas);
     if (blas) {

@@ -134,7 +134,7 @@ BODY void sum_below(const struct sum_below &kernel)
         for (int j = 0; j < AT_ONCE; j++) {
             scalar total = team_sum(warp, sum[j]);
             if (warp.lane == 0 && first + j < s.width)
-                partial_sums(&a, item, column)[first + j] = total;
+                partial_sums(&a, &s, item, column)[first + j] = total;
         }
     }
 }

@@ -39,8 +39,10 @@ static void refine(struct head_start *ahead, struct linear_operator *M, const st
             double size = measure_at_own_scale(s, residual, &r_scale[j]).plain;
             size /= r_scale[j];
             b_size[j] = step ? b_size[j] : size;
-            ahead->steps[j] = size <= allowed * b_size[j] ? step : 0;
-            goes_on |= size <= allowed * b_size[j] && size > task->rtol * b_size[j];
+            bool done = size <= task->rtol * b_size[j];
+            bool gains = size <= allowed * b_size[j];
+            ahead->steps[j] = done || gains ? step : 0;
+            goes_on |= gains && !done;
             run(scale, s->device, s->type, over(s->rows), r_scale[j], residual,
                 dense_column(r, s->type, j));
         }

@@ -91,34 +91,29 @@ static void add_attempt(struct plan *plan, struct attempt attempt)
     plan->attempt[plan->count++] = attempt;
 }
 
-/* An incomplete factorization of a chain is exact, and a CPU sweeps along it at full speed. */
-static bool is_chain(const struct request *request)
-{
-    const kr_matrix *matrix = request->system.prec_matrix;
-    return matrix && !is_queued(request->device) &&
-           matrix->nonzeros <= 3 * matrix->rows->global_size;
-}
-
 static unsigned kind_of_system(const struct request *request, struct traits traits,
                                bool needs_hermitian)
 {
     unsigned kind = (request->system.rows->global_size >= LARGE_ROWS ? LARGE : 0) |
                     (request->context->ranks == 1 ? ONE_RANK : SEVERAL_RANKS);
+    /* An incomplete factorization of a chain is exact, and a CPU sweeps along it at full speed. */
+    bool swept = traits.chain && !is_queued(request->device);
     if (kind & LARGE)
-        kind |= (traits.has_hubs || is_chain(request) ? 0 : MESH) |
+        kind |= (traits.has_hubs || swept ? 0 : MESH) |
                 (traits.heavy || traits.has_hubs ? DIAGONAL : 0);
     if (needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign))
         return kind | DEFINITE;
     return traits.one_sign && traits.dominant ? kind | DOMINANT : kind;
 }
 
-/* A direct solver that the user has chosen needs no other rung's method. */
+/* The direct solver's method is all that it needs, and is for no other choice of the user's. */
 static bool suits_choices(const struct rung *rung, const struct solver_settings *settings,
                           bool needs_hermitian)
 {
     bool is_direct = rung->prec == &lu_preconditioner;
-    if (preconditioner_at(settings->prec.index) == &lu_preconditioner)
-        return is_direct;
+    if (settings->prec.index != AUTOMATIC &&
+        is_direct != (preconditioner_at(settings->prec.index) == &lu_preconditioner))
+        return false;
     return !needs_hermitian || (rung->needs & DEFINITE) || is_direct ||
            rung->prec == &no_preconditioner;
 }

@@ -21,13 +21,14 @@ enum {
     NEGATIVE_ROWS,
     DOMINANT_ROWS,
     HEAVY_ROWS,
+    BRANCHING_ROWS,
     HUB_ENTRIES,
     SURVEY_COUNTS
 };
 
 /* Counts rows by the sign of their diagonal entry, and by whether it nearly or clearly outweighs
- * the rest; and the entries that lead to a row longer than `hub`. Each item takes one row out of
- * `stride`. */
+ * the rest; those with over three entries; and the entries that lead to a row longer than `hub`.
+ * Each item takes one row out of `stride`. */
 struct survey_rows {
     struct rows rows;
     struct storage matrix;
@@ -66,6 +67,7 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
         }
         count[DOMINANT_ROWS] += rest <= 1.5 * magnitude(diagonal);
         count[HEAVY_ROWS] += rest < 0.9 * magnitude(diagonal);
+        count[BRANCHING_ROWS] += row_length(a->rows, placed(m->place, stored)) > 3;
         count[SAMPLED_ROWS]++;
         count[POSITIVE_ROWS] += real_part(diagonal) > 0;
         count[NEGATIVE_ROWS] += real_part(diagonal) < 0;

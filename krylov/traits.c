@@ -65,6 +65,7 @@ static void survey(const struct system *system, struct traits *traits)
     download_sums(block->device, sums, SURVEY_COUNTS, count);
     device_release(block->device, sums);
     traits->heavy = count[HEAVY_ROWS].re == count[SAMPLED_ROWS].re;
+    traits->chain = count[BRANCHING_ROWS].re == 0;
     traits->has_hubs = count[HUB_ENTRIES].re > 0;
     traits->one_sign =
         fmax(count[POSITIVE_ROWS].re, count[NEGATIVE_ROWS].re) == count[SAMPLED_ROWS].re;

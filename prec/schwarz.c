@@ -82,7 +82,8 @@ static void apply_column(const struct schwarz *self, kr_operation op, const scal
         apply_fully(self->local,
                     &(struct application){op, 1, one_vector(self->x), .z = one_vector(self->z)});
     device_copy(device, z, solved, self->own, size);
-    device_set_bytes(device, z, 0, base->rows - self->own, size);
+    if (self->own == 0)
+        device_set_bytes(device, z, 0, base->rows, size);
     if (symmetric || op != KR_PLAIN) {
         device_copy(device, self->halo->ghosts, offset_by(solved, base->type, self->own),
                     self->overlap, size);

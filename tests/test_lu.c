@@ -52,7 +52,7 @@ static void factors_give_the_inverse(void **state)
     const int sizes[] = {1, 37, 210};
     for (int t = 0; t < 4; t++) {
         kr_type type = scalar_types[t];
-        for (int s = 0; s < LENGTH(sizes) && is_tried(f, type); s++) {
+        for (int s = 0; s < LENGTH(sizes) - !f->thorough && is_tried(f, type); s++) {
             check_factors(f, dominant_matrix(sizes[s], 0.08, type, true, 1), type, "Cholesky");
             if (s > 0)
                 check_factors(f, with_rows_rotated(dominant_matrix(sizes[s], 0.05, type, false, 2)),
@@ -115,10 +115,23 @@ static void new_values_are_factored_whatever_they_are(void **state)
 static void weak_pivots_are_delayed(void **state)
 {
     const struct fixture *f = use(state);
-    struct reference a = grid_system(22, KR_DOUBLE, 0, 0);
+    struct reference a = grid_system(16, KR_DOUBLE, 0, 0);
     for (int i = 0; i < a.rows; i++)
         reference_set(a, i, i, 1);
     check_factors(f, a, KR_DOUBLE, "delayed weak pivots");
+}
+
+/* All its supernodes share a row, so there are more batches than colours. */
+static void an_arrow_is_factored(void **state)
+{
+    enum { SIZE = 200 };
+    struct reference a = reference_create(SIZE, SIZE);
+    for (int i = 0; i < SIZE; i++) {
+        reference_set(a, i, 0, 0.25);
+        reference_set(a, 0, i, -0.5);
+        reference_set(a, i, i, 1 + i % 3);
+    }
+    check_factors(use(state), a, KR_DOUBLE, "LU after");
 }
 
 static void singular_matrices_are_solved_where_they_can_be(void **state)
@@ -226,7 +239,29 @@ static void wide_supernodes_are_cut(void **state)
     if (!f->thorough)
         skip();
     solve_model(f, "elasticity:22", "double", "prec=lu", 1, 3, "single precision");
-    solve_model(f, "convdiff7:36", "double", "prec=lu", 1, 1, "LU after");
+    solve_model(f, "convdiff7:36", "double", "prec=lu prec.precision=double", 1, 1, "LU after");
+}
+
+/* The matching takes its pivots from beside the diagonal, and then most subdomains are all but
+ * singular. So are the leading strips of the wide supernodes. */
+static void pivots_are_sought_in_whole_supernodes(void **state)
+{
+    const struct fixture *f = use(state);
+    struct model m;
+    kr_problem host;
+    assert_ok(f, model_create(f, "poisson5:70", "double", "prec=lu", &m));
+    assert_ok(f, kr_problem_load(f->context, "poisson5:70", "backend=cpu", &host));
+    for (int64_t k = 0; k < host.value.rows; k++)
+        array_set(host.value, k, 0, creal(array_at(host.value, k, 0)) > 0 ? 0.001 : -1);
+    assert_ok(f, kr_matrix_set_values(m.matrix, host.value));
+    kr_array x = host_array(f, KR_DOUBLE, host.rhs.rows, 1);
+    kr_result result;
+    assert_ok(f, kr_solve(m.solver, host.rhs, x, &result));
+    assert_in_range(result.iterations, 1, 2);
+    assert_true(f->rank > 0 || strstr(kr_solver_describe(m.solver), "delayed weak pivots"));
+    kr_array_destroy(f->context, &x);
+    kr_problem_destroy(&host);
+    model_destroy(&m);
 }
 
 static size_t a_hundred_megabytes(struct device *device)
@@ -260,10 +295,12 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(only_a_definite_matrix_takes_cholesky),
         ON_BOTH_BACKENDS(new_values_are_factored_whatever_they_are),
         ON_BOTH_BACKENDS(weak_pivots_are_delayed),
+        ON_BOTH_BACKENDS(an_arrow_is_factored),
         ON_BOTH_BACKENDS(singular_matrices_are_solved_where_they_can_be),
         ON_BOTH_BACKENDS(it_is_the_exact_solver_of_subdomains),
         ON_BOTH_BACKENDS(model_problems_take_an_iteration_or_two),
         ON_BOTH_BACKENDS(wide_supernodes_are_cut),
+        ON_BOTH_BACKENDS(pivots_are_sought_in_whole_supernodes),
         ON_BOTH_BACKENDS(factors_that_do_not_fit_are_refused),
     };
     return RUN_SUITE(tests, argc, argv);

@@ -106,7 +106,7 @@ static int cut_into_tiles(const struct update *update, struct tile *tile)
             for (int i = 0; i < update[k].rows; i += SHARED_TILE)
                 tile[count++] =
                     (struct tile){k, i, j, (int32_t)smaller(SHARED_TILE, update[k].rows - i),
-                                  (int16_t)smaller(SHARED_TILE, update[k].columns - j)};
+                                  (int32_t)smaller(SHARED_TILE, update[k].columns - j)};
     return count;
 }
 

@@ -10,6 +10,7 @@ library_sources += \
     prec/lu/lu.c \
     prec/lu/numeric.c \
     prec/lu/panel.h \
+    prec/lu/pivot_kernels.h \
     prec/lu/schedule.c \
     prec/lu/schedule.h \
     prec/lu/solve.c \

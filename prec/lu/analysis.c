@@ -2,7 +2,9 @@
 #include "base/ordering.h"
 #include "base/types.h"
 #include "prec/lu/factors.h"
+#include "prec/precision.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 double factors_operations(const struct factors *f, bool cholesky)
@@ -97,8 +99,9 @@ static void keep_on_device(struct factors *f, const struct supernodes *s, const 
     f->tables.place = device_from_host(device, s->block_place, s->blocks, sizeof *s->block_place);
     list_copies(f, s);
     f->schedule = schedule_create(device, s);
-    f->x = device_allocate(device, f->slots, kr_type_size(f->type));
-    f->partial = device_allocate(device, f->schedule.most_tiles * STRIP, kr_type_size(f->type));
+    f->x = device_allocate(device, f->slots, kr_type_size(f->given_type));
+    f->partial =
+        device_allocate(device, f->schedule.most_partial_sums, kr_type_size(f->given_type));
 }
 
 void factors_analyse(struct factors *f, struct rows pattern, struct pivots pivots, bool cholesky)
@@ -116,6 +119,7 @@ void factors_analyse(struct factors *f, struct rows pattern, struct pivots pivot
     f->values = s.values;
     f->slots = s.slots;
     f->multiplications = s.multiplications;
+    f->type = s.multiplications >= f->narrow_from ? narrowed_type(f->given_type) : f->given_type;
     if (has_room(f, cholesky)) {
         supernodes_list_rows(context, &s, graph);
         keep_on_device(f, &s, pivot_row);
@@ -133,20 +137,31 @@ void factors_make_room(struct factors *f, bool cholesky)
         return;
     if (!f->lower)
         f->lower = device_allocate(f->device, f->values, size);
-    if (!f->upper && !cholesky) {
+    if (!f->upper && !cholesky)
         f->upper = device_allocate(f->device, f->values, size);
+    if (!f->swap && !cholesky)
         f->swap = device_allocate(f->device, f->size, sizeof *f->swap);
-    }
+}
+
+void factors_widen(struct factors *f)
+{
+    device_release(f->device, f->lower);
+    device_release(f->device, f->upper);
+    f->lower = f->upper = NULL;
+    f->type = f->given_type;
+    f->narrow_from = INFINITY;
 }
 
 void factors_clear(struct factors *f)
 {
-    const void *arrays[] = {
-        f->rows.position, f->rows.slot, f->columns.position, f->columns.slot, f->node,  f->owner,
-        f->copy_start,    f->copy,      f->tables.row,       f->tables.place, f->lower, f->upper,
-        f->swap,          f->x,         f->partial};
+    const void *arrays[] = {f->rows.position, f->rows.slot, f->columns.position,
+                            f->columns.slot,  f->node,      f->owner,
+                            f->copy_start,    f->copy,      f->tables.row,
+                            f->tables.place,  f->lower,     f->upper,
+                            f->swap,          f->wide_swap, f->x,
+                            f->partial};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device_release(f->device, arrays[i]);
     schedule_release(f->device, &f->schedule);
-    *f = (struct factors){f->device, f->given_type, f->type};
+    *f = (struct factors){f->device, f->given_type, f->narrow_from};
 }

@@ -4,6 +4,7 @@
 #include "base/types.h"
 #include "prec/host_copy.h"
 #include "prec/lu/factors.h"
+#include "prec/lu/pivot_kernels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,29 +12,35 @@
 /* A column with a larger multiplier has a weak pivot. */
 static const double LARGEST_MULTIPLIER = 100;
 
-/* A new array of which columns have weak pivots, or NULL if those have done no harm. */
-static bool *find_weak_pivots(const struct factors *f)
+/* Sets which columns have weak pivots, and returns whether those have done no harm. */
+static bool judge(const struct factors *f, bool *weak)
 {
-    struct device *device = f->device;
     double harmful = fmin(1e5, 1 / sqrt(type_epsilon(f->type)));
-    bool *weak = device_allocate(device, f->size, sizeof *weak);
-    int64_t *slot = findings_create(device, 1);
+    int64_t *slot = findings_create(f->device, 1);
     int64_t harmed = NOT_FOUND;
-    run(judge_pivots, device, f->type, over_rows(device, f->size, f->values), f->node, f->owner,
-        f->lower, f->upper, LARGEST_MULTIPLIER, harmful, weak, slot);
-    findings_collect(device, slot, 1, &harmed);
-    bool *on_host =
-        harmed == NOT_FOUND ? NULL : host_copy_of_array(device, weak, f->size, sizeof *weak);
-    device_release(device, weak);
-    return on_host;
+    run(judge_pivots, f->device, f->type, over_rows(f->device, f->size, f->values), f->node,
+        f->owner, f->lower, f->upper, LARGEST_MULTIPLIER, harmful, weak, slot);
+    findings_collect(f->device, slot, 1, &harmed);
+    return harmed == NOT_FOUND;
 }
 
 bool factors_are_stable(const struct factors *f)
 {
-    bool *weak = find_weak_pivots(f);
-    bool stable = !weak;
-    free(weak);
+    bool *weak = device_allocate(f->device, f->size, sizeof *weak);
+    bool stable = judge(f, weak);
+    device_release(f->device, weak);
     return stable;
+}
+
+/* A new array on the host, with none marked if they have done no harm. */
+static bool *find_weak_pivots(const struct factors *f)
+{
+    bool *weak = device_allocate(f->device, f->size, sizeof *weak);
+    if (judge(f, weak))
+        device_set_bytes(f->device, weak, 0, f->size, sizeof *weak);
+    bool *on_host = host_copy_of_array(f->device, weak, f->size, sizeof *weak);
+    device_release(f->device, weak);
+    return on_host;
 }
 
 /* What the factorization had at each position. */
@@ -52,15 +59,23 @@ static void invert(const struct factors *f, const int32_t *on_device, int32_t *s
         inverse[spare[i]] = i;
 }
 
-static void exchange_rows(const struct factors *f, struct positions at, const int32_t *swap)
+static void exchange_in_strip(int32_t *row, const int32_t *swap, int64_t width)
+{
+    for (int32_t j = 0; j < width; j++) {
+        int32_t moved = row[j];
+        row[j] = row[swap[j]];
+        row[swap[j]] = moved;
+    }
+}
+
+static void exchange_rows(const struct factors *f, struct positions at, const int32_t *wide_swap,
+                          const int32_t *swap)
 {
     for (const struct supernode *node = at.node; node < at.node + f->supernodes; node++)
-        for (int32_t j = 0; j < node->width; j++) {
-            int32_t *here = &at.row[node->column + j];
-            int32_t *there = &at.row[node->column + j / STRIP * STRIP + swap[node->column + j]];
-            int32_t moved = *here;
-            *here = *there;
-            *there = moved;
+        for (int32_t p = node->column, end = p + node->width; p < end; p += STRIP) {
+            if (wide_swap)
+                exchange_in_strip(at.row + p, wide_swap + p, smaller(STRIP, end - p));
+            exchange_in_strip(at.row + p, swap + p, smaller(STRIP, end - p));
         }
 }
 
@@ -87,13 +102,12 @@ static void reorder(const struct factors *f, struct positions at, int levels, in
     }
 }
 
-struct pivots delay_weak_pivots(const struct factors *f, int levels)
+struct pivots improve_pivots(const struct factors *f, int levels)
 {
     kr_context *context = f->device->context;
     size_t n = (size_t)f->size;
     bool *weak = find_weak_pivots(f);
-    if (!weak)
-        return (struct pivots){0};
+    int32_t *wide_swap = host_copy_of_array(f->device, f->wide_swap, f->size, sizeof *wide_swap);
     struct supernode *node = host_copy_of_array(f->device, f->node, f->supernodes, sizeof *node);
     struct pivots pivots = {host_allocate(context, n, sizeof *pivots.column),
                             host_allocate(context, n, sizeof *pivots.order)};
@@ -103,11 +117,12 @@ struct pivots delay_weak_pivots(const struct factors *f, int levels)
         invert(f, f->rows.position, at.next, at.row);
         invert(f, f->columns.position, at.next, at.column);
         device_download(f->device, at.next, f->swap, f->size, sizeof *f->swap);
-        exchange_rows(f, at, at.next);
+        exchange_rows(f, at, wide_swap, at.next);
         reorder(f, at, levels, work + 3 * n, pivots);
     }
     free(work);
     free(node);
+    free(wide_swap);
     free(weak);
     if (failed(context))
         pivots_release(&pivots);

@@ -1,5 +1,4 @@
-/* The kernels that scale a matrix's entries, put them in the panels, and judge what became of
- * them. Weights are real values. */
+/* The kernels that scale a matrix's entries and put them in the panels. Weights are real values. */
 #ifndef KR_LU_ENTRY_KERNELS_H
 #define KR_LU_ENTRY_KERNELS_H
 
@@ -64,18 +63,6 @@ struct load_panels {
     void *lower, *upper;
 };
 TYPED_KERNEL(load_panels);
-
-/* Marks the columns of L with a multiplier above `largest`. Finds the first of them whose product
- * with its row of U has an entry above `harmful`. */
-struct judge_pivots {
-    const struct supernode *node;
-    const int32_t *owner;
-    const scalar *lower, *upper;
-    double largest, harmful;
-    bool *weak;
-    int64_t *harmed;
-};
-TYPED_KERNEL(judge_pivots);
 
 #ifdef TYPED_BODIES
 
@@ -164,32 +151,6 @@ BODY void load_panels(const struct load_panels *a, int64_t row, struct team team
     }
 }
 TEAM_SHAPE(load_panels);
-
-/* In a column of a panel, from its diagonal down. */
-BODY double largest_part(const scalar *panels, const struct supernode *node, int64_t j,
-                         struct team team)
-{
-    const scalar *column = panels + node->value + j * node->height;
-    real largest = 0;
-    FOR_TEAM (i, j, node->height, team) {
-        real size =
-            (real)(fabs(real_part(column[i])) + (IS_COMPLEX ? fabs(imaginary_part(column[i])) : 0));
-        largest = size > largest ? size : largest;
-    }
-    return team_max(team, largest);
-}
-
-BODY void judge_pivots(const struct judge_pivots *a, int64_t column, struct team team)
-{
-    const struct supernode *node = &a->node[a->owner[column]];
-    double multiplier = largest_part(a->lower, node, column - node->column, team);
-    if (team.lane == 0)
-        a->weak[column] = multiplier > a->largest;
-    if (multiplier > a->largest &&
-        multiplier * largest_part(a->upper, node, column - node->column, team) > a->harmful)
-        note_first(a->harmed, column);
-}
-TEAM_SHAPE(judge_pivots);
 
 #endif
 #endif

@@ -15,8 +15,10 @@ struct numbering {
 /* Starts zeroed but for the first three fields. The arrays are on the device. */
 struct factors {
     struct device *device;
-    kr_type given_type, type; /* of the matrix, and of the panels */
+    kr_type given_type;
+    double narrow_from; /* the multiplications from which the panels are in single precision */
 
+    kr_type type; /* of the panels */
     bool analysed;
     int32_t size, supernodes;
     int64_t values, slots;
@@ -29,6 +31,7 @@ struct factors {
 
     scalar *lower, *upper; /* no upper panels for Cholesky */
     int32_t *swap;
+    int32_t *wide_swap;  /* set if a search has taken pivots from beyond their strips */
     scalar *x, *partial; /* for a solve with one column */
 };
 
@@ -49,14 +52,22 @@ double factors_operations(const struct factors *f, bool cholesky);
 /* Allocates the panels that are missing, or refuses them. */
 void factors_make_room(struct factors *f, bool cholesky);
 
+/* Gives up single precision for good, and the panels with it. The analysis stays. */
+void factors_widen(struct factors *f);
+
 /* Leaves the first three fields. */
 void factors_clear(struct factors *f);
 
 /* ---- numeric.c ---- */
 
-/* Factors A + shift I, and returns how many pivots were under `tiny`. LU raises those; Cholesky
- * gives up. */
-int64_t factors_compute(struct factors *f, struct weighted a, double shift, double tiny);
+struct pivot_rule {
+    double shift;  /* added to the diagonal */
+    double tiny;   /* LU raises a smaller pivot, and Cholesky gives up */
+    bool searches; /* whole supernodes; factors with wide swaps serve only improve_pivots */
+};
+
+/* Returns how many pivots were tiny. */
+int64_t factors_compute(struct factors *f, struct weighted a, struct pivot_rule rule);
 
 /* Room for a scattered update, of the sizes that the schedule gives. */
 struct update_room {
@@ -77,9 +88,8 @@ void apply_large_update(const struct factors *f, struct operands operands,
 /* Whether no weak pivot has made the entries of LU's factors grow too far. */
 bool factors_are_stable(const struct factors *f);
 
-/* The pivots that LU took, with the weak ones moved `levels` supernodes up the tree. No arrays if
- * the factors are stable. */
-struct pivots delay_weak_pivots(const struct factors *f, int levels);
+/* The pivots that LU took, with the weak ones moved `levels` supernodes up the tree. */
+struct pivots improve_pivots(const struct factors *f, int levels);
 void pivots_release(struct pivots *pivots);
 
 /* ---- solve.c ---- */

@@ -5,11 +5,13 @@
 #include "prec/lu/factors.h"
 #include "prec/matching.h"
 #include "prec/prec.h"
-#include "prec/precision.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+/* With fewer multiplications, the analysis takes most of the time. */
+static const double WORTH_NARROWING = 5e9;
 
 struct lu {
     struct linear_operator base;
@@ -17,7 +19,8 @@ struct lu {
     struct weighted a;
     struct factors factors;
     bool general; /* Cholesky has been ruled out */
-    int rounds;   /* of delays */
+    bool stable;
+    int rounds; /* of delays */
     int64_t unmatched, raised_pivots;
     double analysis_seconds, last_factor_seconds;
 };
@@ -37,13 +40,28 @@ static void analyse(struct lu *self, struct pivots pivots)
     self->analysis_seconds += MPI_Wtime() - started;
 }
 
-static int64_t factor(struct lu *self, double shift, double tiny)
+static int64_t factor(struct lu *self, struct pivot_rule rule)
 {
     double started = MPI_Wtime();
     factors_make_room(&self->factors, !self->general);
-    int64_t small_pivots = factors_compute(&self->factors, self->a, shift, tiny);
+    int64_t small_pivots = factors_compute(&self->factors, self->a, rule);
     self->last_factor_seconds = MPI_Wtime() - started;
     return small_pivots;
+}
+
+/* Whether the factors are in single precision, and the user has not asked for that. */
+static bool is_narrowed(const struct lu *self)
+{
+    return !self->input.single && self->factors.analysed && self->factors.type != self->base.type;
+}
+
+/* Any trouble in such factors is a reason to make them again in double. */
+static bool widens(struct lu *self, bool trouble)
+{
+    if (!trouble || !is_narrowed(self))
+        return false;
+    factors_widen(&self->factors);
+    return true;
 }
 
 /* ---- Cholesky ---- */
@@ -61,8 +79,13 @@ static bool try_cholesky(struct lu *self)
         return false;
     if (!self->factors.analysed)
         analyse(self, (struct pivots){0});
-    double epsilon = type_epsilon(self->factors.type);
-    return factor(self, self->input.singular ? 16 * epsilon : 0, 2 * epsilon) == 0;
+    bool broke_down = false;
+    do {
+        double epsilon = type_epsilon(self->factors.type);
+        broke_down = factor(self, (struct pivot_rule){self->input.singular ? 16 * epsilon : 0,
+                                                      2 * epsilon}) > 0;
+    } while (widens(self, broke_down));
+    return !broke_down;
 }
 
 /* ---- LU ---- */
@@ -97,36 +120,46 @@ static void match(struct lu *self, bool for_diagonal)
     matching_release(&matching);
 }
 
-static void factor_general(struct lu *self)
+static void factor_general(struct lu *self, bool searches)
 {
     run(weigh_by_rows, self->base.device, self->base.type, over_pattern(pattern_of(self)), self->a);
-    self->raised_pivots = factor(self, 0, pow(type_epsilon(self->factors.type), 0.75));
+    do {
+        double tiny = pow(type_epsilon(self->factors.type), 0.75);
+        self->raised_pivots = factor(self, (struct pivot_rule){0, tiny, searches});
+        self->stable = factors_are_stable(&self->factors);
+    } while (widens(self, !self->stable || self->raised_pivots > 0));
 }
 
-/* Each round of delays reaches twice as far up the tree. */
+/* Each round delays the weak pivots further up the tree, and searches whole supernodes. Factors
+ * that such a search has disordered are made once more, in the order that it found. */
 static void choose_pivots(struct lu *self)
 {
-    enum { MOST_ROUNDS = 8 };
+    enum { MOST_ROUNDS = 16 };
     bool for_diagonal = self->factors.analysed && !self->general;
     self->general = true;
     match(self, for_diagonal);
-    factor_general(self);
-    for (self->rounds = 0; self->rounds < MOST_ROUNDS; self->rounds++) {
-        struct pivots pivots = delay_weak_pivots(&self->factors, 1 << self->rounds);
-        if (!pivots.order)
-            break;
+    factor_general(self, false);
+    if (!self->stable && !self->input.single)
+        self->factors.narrow_from = INFINITY;
+    for (self->rounds = 0;
+         self->rounds < MOST_ROUNDS && (!self->stable || self->factors.wide_swap) &&
+         !failed(self->base.device->context);
+         self->rounds++) {
+        struct pivots pivots = improve_pivots(&self->factors, 1 + self->rounds);
         analyse(self, pivots);
         pivots_release(&pivots);
-        factor_general(self);
+        factor_general(self, !self->stable && self->rounds + 1 < MOST_ROUNDS);
     }
 }
 
 /* Factors new values in the old order, and returns whether that still suits them. */
 static bool try_old_pivots(struct lu *self)
 {
+    if (self->unmatched > 0)
+        return false;
     int64_t raised_before = self->raised_pivots;
-    factor_general(self);
-    return self->raised_pivots <= raised_before && factors_are_stable(&self->factors);
+    factor_general(self, false);
+    return self->raised_pivots <= raised_before && self->stable;
 }
 
 /* ---- The operator ---- */
@@ -141,6 +174,9 @@ static void refresh(struct linear_operator *base, double scale)
     if (!(self->general ? try_old_pivots(self) : try_cholesky(self)))
         choose_pivots(self);
     block_drop_values(block);
+    int64_t narrowed = is_narrowed(self);
+    reduce_integers(base->device->context, &narrowed, 1, MPI_MAX);
+    base->narrowed = narrowed;
     all_well(base->device->context);
 }
 
@@ -169,11 +205,15 @@ static void describe(const struct linear_operator *base, FILE *report, int inden
             (self->general ? 2 : 1) * f->values, factors_operations(f, !self->general));
     fprintf(report, "%*sanalysed in %.3g s, factored in %.3g s\n", indent, "",
             self->analysis_seconds, self->last_factor_seconds);
+    if (is_narrowed(self))
+        fprintf(report, "%*sheld in single precision\n", indent, "");
     if (self->unmatched > 0)
         fprintf(report, "%*sthe matrix is singular: %" PRId64 " row(s) have no entry to pivot on\n",
                 indent, "", self->unmatched);
     if (self->rounds > 0)
         fprintf(report, "%*sdelayed weak pivots, in %d round(s)\n", indent, "", self->rounds);
+    if (self->general && !self->stable)
+        fprintf(report, "%*sweak pivots remain, and the factors have grown\n", indent, "");
     if (self->raised_pivots > 0)
         fprintf(report, "%*sraised %" PRId64 " tiny pivot(s)\n", indent, "", self->raised_pivots);
 }
@@ -188,14 +228,15 @@ static struct linear_operator *create(struct prec_input input, const void *setti
         return NULL;
     struct linear_operator *base = &self->base;
     self->input = input;
-    self->factors = (struct factors){base->device, base->type,
-                                     input.single ? narrowed_type(base->type) : base->type};
+    self->factors =
+        (struct factors){base->device, base->type, input.double_only ? INFINITY : WORTH_NARROWING};
+    if (input.single)
+        self->factors.narrow_from = 0;
     self->a.left = device_allocate(base->device, base->rows, kr_type_size(base->type));
     self->a.right = device_allocate(base->device, base->rows, kr_type_size(base->type));
     refresh(base, input.scale);
     return prec_if_all_well(base);
 }
 
-const struct preconditioner lu_preconditioner = {"lu", .create = create, .gains_from_single = true,
-                                                 .narrows_itself = true,
+const struct preconditioner lu_preconditioner = {"lu", .create = create, .narrows_itself = true,
                                                  .needs_whole_matrix = true};

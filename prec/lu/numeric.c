@@ -1,6 +1,7 @@
 /* The numeric factorization: the schedule's steps in turn, right-looking. */
 #include "base/types.h"
 #include "prec/lu/factors.h"
+#include "prec/lu/pivot_kernels.h"
 #include "prec/lu/strip_kernels.h"
 
 void multiply_and_scatter(const struct factors *f, struct operands operands, struct update update,
@@ -80,7 +81,31 @@ static void load(const struct factors *f, struct weighted a, double shift)
         f->type != f->given_type, f->lower, f->upper);
 }
 
-int64_t factors_compute(struct factors *f, struct weighted a, double shift, double tiny)
+struct search {
+    scalar *copies;
+    int64_t *crossed;
+};
+
+static struct search begin_search(struct factors *f)
+{
+    f->wide_swap = device_allocate(f->device, f->size, sizeof *f->wide_swap);
+    return (struct search){
+        device_allocate(f->device, (int64_t)f->size * STRIP, kr_type_size(f->type)),
+        findings_create(f->device, 1)};
+}
+
+static void end_search(struct factors *f, struct search search)
+{
+    int64_t crossed = NOT_FOUND;
+    findings_collect(f->device, search.crossed, 1, &crossed);
+    device_release(f->device, search.copies);
+    if (crossed == NOT_FOUND) {
+        device_release(f->device, f->wide_swap);
+        f->wide_swap = NULL;
+    }
+}
+
+int64_t factors_compute(struct factors *f, struct weighted a, struct pivot_rule rule)
 {
     enum { STEPS_BETWEEN_LOOKS = 16 };
     struct device *device = f->device;
@@ -88,12 +113,21 @@ int64_t factors_compute(struct factors *f, struct weighted a, double shift, doub
     struct update_room room = {device_allocate(device, s->workspace, kr_type_size(f->type)),
                                device_allocate(device, s->most_large_rows, sizeof *room.places)};
     int64_t *counter = device_zeros(device, 1, sizeof *counter);
-    load(f, a, shift);
+    load(f, a, rule.shift);
+    struct search search = rule.searches ? begin_search(f) : (struct search){0};
     for (int64_t k = 1; k <= s->steps && !failed(device->context); k++) {
-        take_step(f, &s->step[k - 1], tiny, counter, room);
+        const struct step *step = &s->step[k - 1];
+        if (rule.searches)
+            run(search_supernodes, device, f->type,
+                ((struct launch){step->strips.count, .team = device->backend->largest_team}),
+                s->strip + step->strips.first, f->lower, f->upper, search.copies, f->wide_swap,
+                search.crossed);
+        take_step(f, step, rule.tiny, counter, room);
         if (!f->upper && k % STEPS_BETWEEN_LOOKS == 0 && device_read_int64(device, counter, 0) > 0)
             break;
     }
+    if (rule.searches)
+        end_search(f, search);
     int64_t small_pivots = device_read_int64(device, counter, 0);
     device_release(device, counter);
     device_release(device, room.places);

@@ -77,7 +77,7 @@ static void add_update(struct builder *b, struct update update, enum reach reach
     struct stretch *tiles = &b->batch.tiles[reach];
     for (int32_t j = 0; j < update.columns; j += b->tiling.columns) {
         struct tile tile = {(int32_t)b->updates.count, j, j,
-                            .columns = (int16_t)smaller(b->tiling.columns, update.columns - j)};
+                            .columns = (int32_t)smaller(b->tiling.columns, update.columns - j)};
         tiles->count += add_tiles(b, &b->update_tiles[reach], tile, update.rows, b->tiling.rows);
     }
     tiles->work += multiplications / DENSE_ADVANTAGE + (int64_t)update.rows * update.columns;
@@ -153,13 +153,17 @@ static void add_strip(struct builder *b, const struct supernode *node, int32_t f
                           width,
                           node->column + first,
                           node->slot + first,
-                          (int32_t)step->tiles.count};
+                          (int32_t)step->tiles.count,
+                          .height = height,
+                          .own_rows = node->width - first,
+                          .partial = step->partial_sums};
     strip.tiles = add_tiles(b, &b->strip_tiles, (struct tile){(int32_t)step->strips.count, width},
                             height, b->tiling.strip_rows);
     append(b, &b->strips, &strip, sizeof strip);
     step->strips.count++;
     step->strips.work += (int64_t)width * width;
     step->tiles.count += strip.tiles;
+    step->partial_sums += (int64_t)strip.tiles * width;
     step->tiles.work += (int64_t)width * (height - width);
     step->widest = (int)larger(step->widest, width);
     if (first + width < node->width)
@@ -281,7 +285,8 @@ struct lu_schedule schedule_create(struct device *device, const struct supernode
     if (device->backend->largest_team == 1 && b.update_tiles[SCATTERED].count > 0)
         schedule.workspace = (int64_t)device->threads * SOLO_TILE_ROWS * SOLO_TILE_COLUMNS;
     for (int64_t k = 0; k < schedule.steps; k++)
-        schedule.most_tiles = larger(schedule.most_tiles, schedule.step[k].tiles.count);
+        schedule.most_partial_sums =
+            larger(schedule.most_partial_sums, schedule.step[k].partial_sums);
     for (int64_t k = 0; k < b.large.count; k++) {
         const struct update *update = &schedule.large[k].update;
         if (schedule.large[k].reach == ADJACENT)

@@ -27,6 +27,7 @@ struct batch {
 struct step {
     struct stretch strips, tiles, batches;
     int widest;
+    int64_t partial_sums;
 };
 
 struct large_update {
@@ -40,7 +41,7 @@ struct lu_schedule {
     struct step *step;
     struct batch *batch;
     struct large_update *large;
-    int64_t most_tiles;                 /* of one step's strips */
+    int64_t most_partial_sums;          /* of one step */
     int64_t workspace, most_large_rows; /* that the scattered updates need */
 
     /* On the device. */

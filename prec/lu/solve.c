@@ -72,7 +72,7 @@ void factors_solve(const struct factors *f, const struct weighted *a,
                                 .partial = f->partial};
     if (together > 1) {
         solve.x = device_allocate(f->device, together * f->slots, size);
-        solve.partial = device_allocate(f->device, together * f->schedule.most_tiles * STRIP, size);
+        solve.partial = device_allocate(f->device, together * f->schedule.most_partial_sums, size);
     }
     for (int64_t first = 0; first < application->columns; first += together) {
         solve.columns = (int)smaller(together, application->columns - first);

@@ -43,7 +43,7 @@ struct strip_solve {
     scalar *x;
     int64_t pitch;
     int columns;
-    scalar *partial; /* STRIP sums for each tile and column */
+    scalar *partial; /* for each tile and column, as many sums as its strip is wide */
 };
 
 /* Collects the copies, and solves with the diagonal block. An item is a strip. */
@@ -98,9 +98,11 @@ BODY void set_with_copies(const struct strip_solve *a, const struct strip *strip
         x[a->copy[k]] = value;
 }
 
-BODY scalar *partial_sums(const struct strip_solve *a, int64_t tile, int column)
+BODY scalar *partial_sums(const struct strip_solve *a, const struct strip *strip, int64_t tile,
+                          int column)
 {
-    return a->partial + (tile * a->columns + column) * STRIP;
+    return a->partial + strip->partial * a->columns +
+           ((tile - strip->first_tile) * a->columns + column) * strip->width;
 }
 
 BODY scalar less_partial_sums(const struct strip_solve *a, const struct strip *strip, int column,
@@ -109,7 +111,7 @@ BODY scalar less_partial_sums(const struct strip_solve *a, const struct strip *s
     scalar sum = a->x[column * a->pitch + strip->slot + j];
     UNROLL_SOME
     for (int32_t tile = 0; tile < strip->tiles; tile++)
-        sum -= partial_sums(a, strip->first_tile + tile, column)[j];
+        sum -= partial_sums(a, strip, strip->first_tile + tile, column)[j];
     return sum;
 }
 

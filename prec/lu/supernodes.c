@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* ---- Groups of columns ---- */
 
@@ -68,14 +69,14 @@ static void group_roughly(struct groups *g)
 /* ---- Supernodes ---- */
 
 /* Gives each group its range of columns, cut into panels. */
-static void lay_out(struct supernodes *s, struct groups *g)
+static void lay_out(struct supernodes *s, struct groups *g, int32_t widest)
 {
     const struct forest *f = &g->forest;
     for (int32_t k = 0, column = 0; k < f->size; k++) {
         int32_t head = s->count;
         g->next[k] = column;
         for (int32_t left = g->top[k] == k ? g->width[k] : 0; left > 0; s->count++) {
-            int32_t width = (int32_t)smaller(left, WIDEST_PANEL);
+            int32_t width = (int32_t)smaller(left, widest);
             s->node[s->count] = (struct supernode){.column = column,
                                                    .width = width,
                                                    .height = left + f->below[k],
@@ -101,14 +102,18 @@ static void give_column(struct supernodes *s, struct groups *g, int32_t vertex)
  * subtree touches then lie together, which makes long blocks. */
 static void number_columns(struct supernodes *s, struct groups *g, struct rows graph)
 {
-    for (int32_t v = 0; v < s->size; v++)
-        s->column_of[v] = -1;
     for (int32_t k = 0; k < s->size; k++) {
         int32_t v = g->forest.vertex[k];
         give_column(s, g, v);
         for (int64_t e = graph.start[v]; e < graph.start[v + 1]; e++)
             give_column(s, g, graph.column[e]);
     }
+}
+
+static void keep_order(struct supernodes *s, struct groups *g, const int32_t *order)
+{
+    for (int32_t k = 0; k < s->size; k++)
+        give_column(s, g, order[k]);
 }
 
 static void measure(struct supernodes *s)
@@ -136,8 +141,12 @@ struct supernodes supernodes_create(kr_context *context, struct rows graph, cons
         g = (struct groups){g.forest, work, work + n, work + 2 * n};
         group_exactly(&g);
         group_roughly(&g);
-        lay_out(&s, &g);
-        number_columns(&s, &g, graph);
+        lay_out(&s, &g, order ? INT32_MAX : WIDEST_PANEL);
+        memset(s.column_of, -1, n * sizeof *s.column_of);
+        if (order)
+            keep_order(&s, &g, order);
+        else
+            number_columns(&s, &g, graph);
         measure(&s);
     }
     free(work);

@@ -20,8 +20,10 @@ struct supernodes {
     int32_t *block_row, *block_place;
 };
 
-/* Orders as forest_create does, and measures. Takes time and memory near the size of the graph, not
- * of the factor. Both calls are local, and leave nothing to be read after a failure. */
+/* Orders as forest_create does, and measures. A given order is kept within each supernode, and
+ * those are then not cut, so that all their rows can be pivots. Takes time and memory near the size
+ * of the graph, not of the factor. Both calls are local, and leave nothing to be read after a
+ * failure. */
 struct supernodes supernodes_create(kr_context *context, struct rows graph, const int32_t *order);
 
 /* Lists the panels' rows and blocks. */

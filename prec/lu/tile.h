@@ -20,6 +20,8 @@ struct strip {
     int32_t pitch, width;
     int32_t column, slot; /* of its first row */
     int32_t first_tile, tiles;
+    int32_t height, own_rows; /* of all its rows, and those that are its supernode's columns */
+    int64_t partial;          /* where its tiles' sums start in a solve's, for each column */
 };
 
 #ifdef TYPED_BODIES

@@ -53,6 +53,10 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
         const struct storage *m = &a->matrix;
         int64_t stored =
             item * a->stride + (int64_t)(scramble((uint64_t)item) % (uint64_t)a->stride);
+        if (row_length(a->rows, placed(m->place, stored)) > a->hub) {
+            count[HUB_ENTRIES]++;
+            continue;
+        }
         scalar diagonal = ZERO;
         double rest = 0;
         for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {

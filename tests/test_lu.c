@@ -115,7 +115,9 @@ static void new_values_are_factored_whatever_they_are(void **state)
 static void weak_pivots_are_delayed(void **state)
 {
     const struct fixture *f = use(state);
-    struct reference a = grid_system(16, KR_DOUBLE, 0, 0);
+    if (!f->thorough)
+        skip();
+    struct reference a = grid_system(22, KR_DOUBLE, 0, 0);
     for (int i = 0; i < a.rows; i++)
         reference_set(a, i, i, 1);
     check_factors(f, a, KR_DOUBLE, "delayed weak pivots");

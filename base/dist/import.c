@@ -27,62 +27,90 @@ static void refuse_row_start(struct device *device, struct indices row_start, in
                   "row_start[%" PRId64 "] is %" PRId64 ", less than the one before it", row, start);
 }
 
-int64_t *checked_row_starts(const struct input *input, kr_array row_start, int64_t rows,
-                            int64_t room)
+static int64_t *read_row_starts(const struct input *input, kr_array row_start, int64_t rows,
+                                int64_t room, int64_t *entries)
 {
     struct device *device = input->device;
     struct staged staged = stage(device, row_start, READ);
     struct indices given = staged_indices(staged, input->settings.index_base);
     int64_t *start = device_allocate(device, rows + 1, sizeof *start);
-    int64_t *slot = findings_create(device, 1);
-    int64_t bad_row = NOT_FOUND;
-    device_set_bytes(device, start, 0, 1, sizeof *start);
-    run_index(import_row_starts, device, over(row_start.rows), given, room, start, slot);
-    findings_collect(device, slot, 1, &bad_row);
-    if (bad_row != NOT_FOUND)
-        refuse_row_start(device, given, bad_row, room);
+    int64_t *slots = findings_create(device, ROW_START_FINDINGS);
+    int64_t found[ROW_START_FINDINGS];
+    if (row_start.rows == 0)
+        device_set_bytes(device, start, 0, 1, sizeof *start);
+    run_index(import_row_starts, device, over(row_start.rows), given, rows, room, start, slots);
+    findings_collect(device, slots, ROW_START_FINDINGS, found);
+    if (found[BAD_ROW_START] != NOT_FOUND)
+        refuse_row_start(device, given, found[BAD_ROW_START], room);
     unstage(&staged);
+    *entries = rows == 0 || failed(device->context) ? 0 : found[LAST_ROW_START];
     return start;
 }
 
-static struct ghosts read_columns(const struct input *input, struct pattern *pattern,
-                                  const struct index_list *column)
+int64_t *checked_row_starts(const struct input *input, kr_array row_start, int64_t rows,
+                            int64_t room)
 {
-    struct device *device = input->device;
-    struct ghosts ghosts = {0};
-    struct localized found =
-        localize(input->columns, device, column->inner, column->count, pattern->rows.column);
-    if (found.first_bad != NOT_FOUND)
-        refuse_index(column, found.first_bad,
-                     "column[%" PRId64 "], in row %" PRId64 " counting from 1,", found.first_bad,
-                     layout_number(input->rows, row_of_entry(pattern, found.first_bad)));
-    if (found.has_ghosts)
-        ghosts = number_ghosts(input->columns, device,
-                               (struct joined_indices){column->inner, column->count}, column->count,
-                               pattern->rows.column);
-    pattern->rows.columns += (int32_t)ghosts.count;
-    return ghosts;
+    int64_t entries = 0;
+    return read_row_starts(input, row_start, rows, room, &entries);
 }
 
-static void check_values(const struct input *input, const struct pattern *pattern,
-                         struct indices column, const scalar *values)
+/* Looks again, for the first bad index or else the first bad value. */
+static void refuse_entry(const struct input *input, struct pattern *pattern,
+                         const struct index_list *column, const scalar *values)
 {
-    int64_t k = first_not_finite(input->device, input->type, values, pattern->entries);
+    struct device *device = input->device;
+    int64_t k = localize(input->columns, device, column->inner, column->count, pattern->rows.column)
+                    .first_bad;
+    if (k != NOT_FOUND) {
+        refuse_index(column, k, "column[%" PRId64 "], in row %" PRId64 " counting from 1,", k,
+                     layout_number(input->rows, row_of_entry(pattern, k)));
+        return;
+    }
+    k = first_not_finite(device, input->type, values, pattern->entries);
     if (k != NOT_FOUND)
         set_error(input->rows->context, KR_ERROR_ARGUMENT,
                   "value[%" PRId64 "], in row %" PRId64 " and column %" PRId64
                   " counting from 1, is NaN or infinite",
                   k, layout_number(input->rows, row_of_entry(pattern, k)),
-                  given_index(input->device, column, k) - column.base + 1);
+                  given_index(device, column->given, k) - column->given.base + 1);
+}
+
+/* Checks the entries and fills the pattern's columns. Returns whether the rows are in order. */
+static bool read_entries(const struct input *input, struct pattern *pattern,
+                         const struct index_list *column, const scalar *values,
+                         struct ghosts *ghosts)
+{
+    struct device *device = input->device;
+    const kr_layout *layout = input->columns;
+    struct number found[IMPORT_SUMS];
+    struct number *sums = device_allocate(device, IMPORT_SUMS, sizeof *sums);
+    if (!sums)
+        return true;
+    run(import_entries, device, input->type, summing(over(column->count), sums), column->inner,
+        values, layout->first, layout->local_size, layout->global_size, pattern->rows.column);
+    run_index(count_first_descents, device,
+              summing(over(pattern->rows.count), sums + FIRST_DESCENTS), column->inner,
+              pattern->rows.start);
+    device_download(device, found, sums, IMPORT_SUMS, sizeof *found);
+    device_release(device, sums);
+    if (found[FAULTS].re > 0)
+        refuse_entry(input, pattern, column, values);
+    if (found[FOREIGN_ENTRIES].re > 0)
+        *ghosts =
+            number_ghosts(layout, device, (struct joined_indices){column->inner, column->count},
+                          column->count, pattern->rows.column);
+    pattern->rows.columns += (int32_t)ghosts->count;
+    return found[DESCENTS].re == found[FIRST_DESCENTS].re;
 }
 
 kr_matrix *import_csr(const struct input *input, kr_array row_start, kr_array column,
                       kr_array value)
 {
     int64_t rows = input->rows->local_size;
-    int64_t *start = checked_row_starts(input, row_start, rows, column.rows);
-    struct pattern *pattern = pattern_create(input->device, rows, input->columns->local_size, start,
-                                             device_read_int64(input->device, start, rows));
+    int64_t entries = 0;
+    int64_t *start = read_row_starts(input, row_start, rows, column.rows, &entries);
+    struct pattern *pattern =
+        pattern_create(input->device, rows, input->columns->local_size, start, entries);
     struct feed feed = {.given = pattern ? pattern->entries : 0};
     feed.unused = value.rows - feed.given;
     column.rows = value.rows = feed.given;
@@ -91,12 +119,10 @@ kr_matrix *import_csr(const struct input *input, kr_array row_start, kr_array co
         index_list_open(input->columns, input->device, column, input->settings.index_base);
     struct staged values = stage(input->device, value, READ);
     struct ghosts ghosts = {0};
-    if (pattern) {
-        ghosts = read_columns(input, pattern, &columns);
-        check_values(input, pattern, columns.given, values.vectors.data);
-    }
+    bool in_order =
+        !pattern || read_entries(input, pattern, &columns, values.vectors.data, &ghosts);
     index_list_close(&columns);
-    if (pattern)
+    if (!in_order)
         pattern = merge_rows(pattern, input->columns, ghosts, &feed.map);
     kr_matrix *matrix = input_finish(input, pattern, ghosts, feed, values.vectors.data);
     unstage(&values);

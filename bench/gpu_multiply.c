@@ -1,5 +1,6 @@
 /* SpMV beside the best of cuSPARSE's formats and algorithms: CSR, sliced ELL and BSR.
- * --formats lists Krait's formats to time, with commas between them. */
+ * --formats lists Krait's formats to time, with commas between them. With no arguments, single
+ * precision and explicit formats follow the default problems. */
 #include "bench/peer_formats.h"
 
 #include <math.h>
@@ -98,21 +99,22 @@ static void time_format(struct series *series, const char *source, const kr_prob
     bool is_auto = strcmp(options, "format=auto") == 0;
     report(series, short_name(source), seconds, peer.best,
            is_auto ? target_for(source, kr_matrix_describe(product.matrix)) : NO_TARGET,
-           text("%s%s, %.0f%% of copy, built in %.0f products; peer %s; %.2f x its CSR",
-                is_auto ? "auto: " : "", storage_name(product.matrix),
+           text("%s%s %s, %.0f%% of copy, built in %.0f products; peer %s; %.2f x its CSR",
+                is_auto ? "auto: " : "", storage_name(product.matrix), kr_type_name(product.y.type),
                 100 * product_bytes(product.matrix) / seconds / gpu.copy_bandwidth,
                 set_up / seconds, peer.best_name, peer.csr / seconds));
     kr_matrix_destroy(product.matrix);
     release(product.y);
 }
 
-static void measure(struct series *series, const char *source)
+static void measure(struct series *series, const char *source, const char *type,
+                    const char *formats)
 {
-    kr_problem problem = load_problem(source, flag("type"));
+    kr_problem problem = load_problem(source, type);
     struct product reference = product_create(&problem, "format=csr");
     run_product(&reference);
     struct peer_times peer = time_peers(&problem, reference);
-    for (const char *format = flag("formats"); *format; format += strspn(format, ",")) {
+    for (const char *format = formats; *format; format += strspn(format, ",")) {
         int length = (int)strcspn(format, ",");
         time_format(series, source, &problem, text("format=%.*s", length, format), reference, peer);
         format += length;
@@ -123,13 +125,23 @@ static void measure(struct series *series, const char *source)
 
 int main(int argc, char **argv)
 {
-    gpu_start(argc, argv,
-              "--type=auto --formats=auto diffusion7:32 diffusion7:128 diffusion7:256 "
-              "convdiff7:256 poisson27:128 anisotropic:128 poisson5:2000 helmholtz:128 mesh:32 "
-              "mesh:128 elasticity:20 elasticity:88 powerlaw:128");
+    gpu_start(
+        argc, argv,
+        "--type=auto --formats=auto diffusion7:256 diffusion7:128 poisson27:192 convdiff7:256 "
+        "anisotropic:128 elasticity:88 mesh:128 helmholtz:128 powerlaw:128 poisson5:2000 "
+        "diffusion7:32 "
+        "elasticity:20 mesh:40 powerlaw:32");
     struct series series = {"SpMV"};
     for (char **source = bench.problems; *source; source++)
-        measure(&series, *source);
+        measure(&series, *source, flag("type"), flag("formats"));
     summarize(&series);
+    if (argc == 1) {
+        measure(&series, "diffusion7:256", "float", "auto");
+        measure(&series, "mesh:128", "float", "auto");
+        measure(&series, "powerlaw:100", "float", "auto");
+        measure(&series, "convdiff7:200", "double", "csr,ell,hll,hdia");
+        measure(&series, "diffusion7:200", "double", "hdia");
+        measure(&series, "elasticity:64", "double", "bsr");
+    }
     return gpu_finish();
 }

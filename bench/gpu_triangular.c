@@ -1,5 +1,6 @@
 /* Solves with both triangles of a matrix, and their analysis, beside cuSPARSE: SpSV and SpSM or,
- * with --block, bsrsv2 and bsrsm2. */
+ * with --block, bsrsv2 and bsrsm2. With no arguments, larger problems, blocks, vectors by rows and
+ * lent arrays follow the default problems. */
 #include "bench/gpu.h"
 
 #include <math.h>
@@ -12,10 +13,16 @@ static const int widths[WIDTHS] = {1, 8, 64};
 static const double one = 1;
 #define PLAIN CUSPARSE_OPERATION_NON_TRANSPOSE
 
+/* What the flags say. */
+struct setting {
+    int most_columns, block;
+    bool by_rows, lends;
+};
+
 /* The lower triangle takes b to x[LOWER], and the upper one takes b to x[UPPER]. */
 struct task {
+    struct setting setting;
     bool unit;
-    int block;
     kr_array b, x[PARTS];
 };
 
@@ -34,8 +41,8 @@ static void analyse(void *argument)
         kr_triangle_destroy(s->triangle[part]);
         must(kr_triangle_create(
             s->matrix,
-            text("part=%s diagonal=%s schedule=%s columns=%s", part == LOWER ? "lower" : "upper",
-                 s->task.unit ? "unit" : "stored", flag("schedule"), flag("most_columns")),
+            text("part=%s diagonal=%s schedule=%s columns=%d", part == LOWER ? "lower" : "upper",
+                 s->task.unit ? "unit" : "stored", flag("schedule"), s->task.setting.most_columns),
             &s->triangle[part]));
     }
 }
@@ -103,7 +110,7 @@ static cusparseStatus_t call_bsr(struct peer *s, int part, enum step step)
     const cusparseSolvePolicy_t levels = CUSPARSE_SOLVE_POLICY_USE_LEVEL;
 #define ONE gpu.sparse, CUSPARSE_DIRECTION_COLUMN, PLAIN, s->a.rows, s->a.entries
 #define MANY gpu.sparse, CUSPARSE_DIRECTION_COLUMN, PLAIN, PLAIN, s->a.rows, columns, s->a.entries
-#define BLOCKS p->kind, s->a.value, s->a.row_start, s->a.column, s->task.block
+#define BLOCKS p->kind, s->a.value, s->a.row_start, s->a.column, s->task.setting.block
     if (step == SIZE)
         return columns == 1 ? cusparseDbsrsv2_bufferSize(ONE, BLOCKS, p->block_sv, bytes)
                             : cusparseDbsrsm2_bufferSize(MANY, BLOCKS, p->block_sm, bytes);
@@ -123,9 +130,9 @@ static cusparseStatus_t call_bsr(struct peer *s, int part, enum step step)
 static void peer_step(struct peer *s, enum step step)
 {
     for (int part = 0; part < PARTS; part++)
-        must_gpu(s->task.block > 1        ? call_bsr(s, part, step)
-                 : s->task.b.columns == 1 ? call_spsv(&s->part[part], step)
-                                          : call_spsm(&s->part[part], step));
+        must_gpu(s->task.setting.block > 1 ? call_bsr(s, part, step)
+                 : s->task.b.columns == 1  ? call_spsv(&s->part[part], step)
+                                           : call_spsm(&s->part[part], step));
 }
 
 static void peer_analyse(void *argument)
@@ -195,8 +202,8 @@ static struct times time_peer(const struct peer_csr *a, struct task task)
 {
     struct peer s = {
         task, *a, {peer_part_create(a, task, LOWER), peer_part_create(a, task, UPPER)}};
-    if (task.block > 1)
-        s.a = to_blocks(a, s.part[LOWER].kind, task.block);
+    if (task.setting.block > 1)
+        s.a = to_blocks(a, s.part[LOWER].kind, task.setting.block);
     peer_step(&s, SIZE);
     for (int part = 0; part < PARTS; part++)
         s.part[part].buffer = gpu_allocate(s.part[part].bytes);
@@ -206,7 +213,7 @@ static struct times time_peer(const struct peer_csr *a, struct task task)
         times.analysis = median_seconds(wall_time, peer_analyse, &s);
     for (int part = 0; part < PARTS; part++)
         peer_part_destroy(&s.part[part]);
-    if (task.block > 1) {
+    if (task.setting.block > 1) {
         must_gpu(cudaFree(s.a.row_start));
         must_gpu(cudaFree(s.a.column));
         must_gpu(cudaFree(s.a.value));
@@ -239,9 +246,9 @@ static bool tame_values(const struct peer_csr *a, kr_array values)
     return pivots < a->rows;
 }
 
-static kr_array in_layout(kr_array vectors)
+static kr_array in_layout(struct setting setting, kr_array vectors)
 {
-    if (strcmp(flag("layout"), "rows") != 0)
+    if (!setting.by_rows)
         return vectors;
     return kr_view_rows((double *)vectors.data, vectors.rows, vectors.columns, vectors.columns);
 }
@@ -268,24 +275,27 @@ static kr_array right_sides(int rows, int columns)
         must(kr_array_copy(bench.context, kr_view((double *)source.data + j, rows),
                            kr_view((double *)b.data + j * rows, rows)));
     release(source);
-    return in_layout(b);
+    return b;
 }
 
 /* Returns the peer's time for its analysis. */
 static double measure_width(struct series *series, const char *name, struct ours *s,
                             const struct peer_csr *a, int columns)
 {
-    s->task.b = right_sides(a->rows, columns);
+    struct setting setting = s->task.setting;
+    s->task.b = in_layout(setting, right_sides(a->rows, columns));
     struct task peers = s->task;
     for (int part = 0; part < PARTS; part++) {
-        s->task.x[part] = in_layout(zero_vectors(KR_DOUBLE, a->rows, columns));
-        peers.x[part] = in_layout(zero_vectors(KR_DOUBLE, a->rows, columns));
+        s->task.x[part] = in_layout(setting, zero_vectors(KR_DOUBLE, a->rows, columns));
+        peers.x[part] = in_layout(setting, zero_vectors(KR_DOUBLE, a->rows, columns));
     }
     double seconds = median_seconds(event_time, solve, s);
     struct times peer = time_peer(a, peers);
     kr_triangle_info info = kr_triangle_describe(s->triangle[LOWER]);
-    report(series, name, seconds, peer.solve, columns == 1 && peers.block == 1 ? 1 : 2,
-           text("%s, %lld levels", info.schedule, (long long)info.levels));
+    report(series, name, seconds, peer.solve, columns == 1 && setting.block == 1 ? 1 : 2,
+           text("%s, %lld levels%s%s%s", info.schedule, (long long)info.levels,
+                setting.block > 1 ? ", bsr" : "", setting.by_rows ? ", by rows" : "",
+                setting.lends ? ", lent" : ""));
     for (int part = 0; part < PARTS; part++) {
         check_solutions(name, s->task.x[part], peers.x[part]);
         release(s->task.x[part]);
@@ -300,19 +310,29 @@ static int number_flag(const char *name)
     return (int)strtol(flag(name), NULL, 10);
 }
 
-static void measure(struct series *solves, struct series *analyses, const char *source)
+static kr_matrix *make_matrix(const kr_problem *p, struct setting setting)
+{
+    kr_matrix *matrix = NULL;
+    if (!setting.lends)
+        return matrix_of(p, setting.block > 1 ? text("format=bsr block_size=%d", setting.block)
+                                              : NULL);
+    must(kr_matrix_lend_csr(p->rows, p->columns, p->row_start, p->column, p->value, NULL, &matrix));
+    return matrix;
+}
+
+static void measure(struct series *solves, struct series *analyses, const char *source,
+                    struct setting setting)
 {
     kr_problem problem = load_problem(source, "double");
     struct peer_csr a = peer_csr_create(&problem);
-    struct ours s = {.task.block = number_flag("block")};
+    struct ours s = {.task.setting = setting};
     if (!strchr(source, ':'))
         s.task.unit = tame_values(&a, problem.value);
-    s.matrix = matrix_of(&problem,
-                         s.task.block > 1 ? text("format=bsr block_size=%d", s.task.block) : NULL);
+    s.matrix = make_matrix(&problem, setting);
     double seconds = median_seconds(wall_time, analyse, &s);
     const char *name = short_name(source);
     report(analyses, name, seconds, measure_width(solves, name, &s, &a, 1), 1, "");
-    for (int i = 1; i < WIDTHS && widths[i] <= number_flag("most_columns"); i++)
+    for (int i = 1; i < WIDTHS && widths[i] <= setting.most_columns; i++)
         measure_width(solves + i, name, &s, &a, widths[i]);
     for (int part = 0; part < PARTS; part++)
         kr_triangle_destroy(s.triangle[part]);
@@ -323,18 +343,31 @@ static void measure(struct series *solves, struct series *analyses, const char *
 
 int main(int argc, char **argv)
 {
-    gpu_start(argc, argv,
-              "--most_columns=64 --layout=columns --block=1 --schedule=auto diffusion7:32 "
-              "diffusion7:128 poisson27:96 poisson5:1000 mesh:32 mesh:128 elasticity:16 "
-              "elasticity:64 powerlaw:32 powerlaw:100");
-    if (number_flag("block") > 1 && strcmp(flag("layout"), "rows") == 0)
-        give_up("bsrsm2 is timed with --layout=columns only");
+    gpu_start(
+        argc, argv,
+        "--lend=no --most_columns=64 --layout=columns --block=1 --schedule=auto diffusion7:32 "
+        "diffusion7:128 poisson27:96 poisson5:1000 mesh:32 mesh:128 elasticity:16 "
+        "elasticity:64 powerlaw:32 powerlaw:100");
+    struct setting setting = {number_flag("most_columns"), number_flag("block"),
+                              strcmp(flag("layout"), "rows") == 0,
+                              strcmp(flag("lend"), "yes") == 0};
+    if (setting.block > 1 && (setting.by_rows || setting.lends))
+        give_up("bsrsm2 is timed with --layout=columns and --lend=no only");
     struct series solves[WIDTHS] = {{"1 column", 2}, {"8 columns", 2}, {"64 columns", 2}};
     struct series analyses = {"analysis", 1};
     for (char **source = bench.problems; *source; source++)
-        measure(solves, &analyses, *source);
+        measure(solves, &analyses, *source, setting);
     for (int i = 0; i < WIDTHS; i++)
         summarize(solves + i);
     summarize(&analyses);
+    if (argc == 1) {
+        measure(solves, &analyses, "diffusion7:256", (struct setting){1, 1});
+        measure(solves, &analyses, "poisson27:160", (struct setting){1, 1});
+        measure(solves, &analyses, "elasticity:16", (struct setting){64, 3});
+        measure(solves, &analyses, "elasticity:64", (struct setting){64, 3});
+        measure(solves, &analyses, "diffusion7:128", (struct setting){64, 1, .by_rows = true});
+        measure(solves, &analyses, "diffusion7:128", (struct setting){8, 1, .lends = true});
+        measure(solves, &analyses, "mesh:64", (struct setting){8, 1, .lends = true});
+    }
     return gpu_finish();
 }

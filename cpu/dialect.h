@@ -19,6 +19,10 @@
 #include "base/scalar.h"
 #endif
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* ---- Loops ---- */
 
 enum {
@@ -55,6 +59,27 @@ enum {
 BODY void fetch_ahead(const void *address, int bytes)
 {
     __builtin_prefetch((const char *)address + bytes, 0, 2);
+}
+
+/* Writes whole cache lines without reading them first or keeping them, where the processor can.
+ * Other threads may not see them before end_streaming. */
+BODY void stream_out(void *to, const void *from, int bytes)
+{
+#ifdef __SSE2__
+    if ((uintptr_t)to % sizeof(__m128i) == 0) {
+        for (int i = 0; i < bytes / (int)sizeof(__m128i); i++)
+            _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
+        return;
+    }
+#endif
+    __builtin_memcpy(to, from, (size_t)bytes);
+}
+
+BODY void end_streaming(void)
+{
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
 }
 
 /* ---- Teams ---- */
@@ -170,6 +195,8 @@ BODY void wait_for(const int *flag)
 #define STAGED_SHAPE(name)                                                                         \
     DEFINE_LAUNCHER_(name, cpu_run_in_stages, FOR_EVERY_SIMD_WIDTH, FOR_EACH (i, span) name(&a, i))
 #define SPAN_SHAPE(name) DEFINE_LAUNCHER_(name, cpu_run, FOR_EVERY_SIMD_WIDTH, name(&a, span))
+/* For one whose registers must let a GPU's multiprocessor hold this many blocks; 0 for any. */
+#define CROWDED_SPAN_SHAPE(name, blocks) SPAN_SHAPE(name)
 /* For a span kernel that makes more than a few sums; the limit for the others is 32. */
 #define MANY_SUMS_SHAPE(name) SPAN_SHAPE(name)
 

@@ -42,10 +42,18 @@ BODY void solve_slice(const struct solve_slices *a, int64_t index, int block, in
     }
 }
 
+BODY void solve_lent_slice(const struct solve_slices *a, struct level_slice slice, int64_t column)
+{
+    for (int i = 0; i < slice.nodes; i++)
+        solve_lent_row(&a->lent, &a->sides, a->pack.row[slice.first + i], column);
+}
+
 BODY void solve_slices(const struct solve_slices *a, int64_t index)
 {
     for (int64_t column = 0; column < a->sides.columns; column++)
-        if (a->pack.block == 1)
+        if (a->lent.range)
+            solve_lent_slice(a, a->pack.slice[index], column);
+        else if (a->pack.block == 1)
             solve_slice(a, index, 1, column);
         else
             solve_slice(a, index, a->pack.block, column);

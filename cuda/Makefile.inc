@@ -12,10 +12,12 @@ library_sources += \
     cuda/find_product.cuh \
     cuda/multiply_rows.cuh \
     cuda/multiply_tile.cuh \
+    cuda/node_solver.cuh \
     cuda/polling.cuh \
     cuda/probe.c \
     cuda/product_terms.cuh \
     cuda/ranges.c \
+    cuda/replay_terms.cuh \
     cuda/shapes.cuh \
     cuda/slice_solver.cuh \
     cuda/solve_slices.cuh \

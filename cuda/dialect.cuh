@@ -77,6 +77,15 @@ BODY void fetch_ahead(const void *, int)
 {
 }
 
+BODY void stream_out(void *to, const void *from, int bytes)
+{
+    memcpy(to, from, bytes);
+}
+
+BODY void end_streaming()
+{
+}
+
 /* ---- Teams ---- */
 
 BODY struct team team_of(int size)

@@ -3,9 +3,28 @@
  * threads would chain the end of one line of a grid to the start of the next. */
 
 enum {
+    LEVEL_BLOCK = 512,
     LEVEL_BATCH = 4,
     LONG_NODE = 64 /* dependencies, beyond which the whole warp goes through them */
 };
+
+/* The levels of a block's own nodes, from step `first` on, where a poll is much shorter. */
+struct block_levels {
+    int32_t first;
+    int32_t level[LEVEL_BLOCK];
+};
+
+BODY struct block_levels &near_levels()
+{
+    __shared__ struct block_levels near;
+    return near;
+}
+
+BODY const int32_t *place_of_level(const struct find_levels &a, int32_t node)
+{
+    int32_t in_block = (int32_t)in_sweep_order(a.triangle, node) - near_levels().first;
+    return in_block >= 0 ? near_levels().level + in_block : a.level + node;
+}
 
 /* What a thread knows of its node's level. */
 struct inquiry {
@@ -24,7 +43,7 @@ BODY bool poll_levels(const struct find_levels &a, struct dependencies needs, in
     UNROLL
     for (int b = 0; b < LEVEL_BATCH; b++, j += stride) {
         found[b] = j < needs.count ? 0 : -1;
-        place[b] = a.level + (found[b] ? 0 : needed_node(a.triangle, needs, j));
+        place[b] = found[b] ? nullptr : place_of_level(a, needed_node(a.triangle, needs, j));
     }
     bool complete;
     do {
@@ -114,7 +133,12 @@ BODY struct inquiry begin_inquiry(struct triangle triangle, int64_t step)
 
 BODY void find_levels(const struct find_levels &a, const struct grid &grid)
 {
-    int64_t step = (int64_t)take_ticket(grid.counters) * BLOCK + threadIdx.x;
+    int64_t step = (int64_t)take_ticket(grid.counters) * LEVEL_BLOCK + threadIdx.x;
+    volatile int32_t *own_level = near_levels().level + threadIdx.x;
+    *own_level = 0;
+    if (threadIdx.x == 0)
+        near_levels().first = (int32_t)step;
+    __syncthreads();
     int lane = threadIdx.x % WARP;
     struct inquiry own = begin_inquiry(a.triangle, step);
     unsigned heads = __ballot_sync(~0U, lane == 0 || !(own.inside >> (lane - 1) & 1));
@@ -131,12 +155,28 @@ BODY void find_levels(const struct find_levels &a, const struct grid &grid)
         else
             ask_inside(&own, ~waiting & ~published);
         bool known = own.outside.count == 0 && !own.inside;
-        if (known && !(published >> lane & 1) && step < grid.items)
+        if (known && !(published >> lane & 1) && step < grid.items) {
+            *own_level = own.level;
             *(volatile int32_t *)(a.level + in_sweep_order(a.triangle, step)) = own.level;
+        }
         published = __ballot_sync(~0U, known);
         if (!waiting)
             break;
     }
     note_largest_of_all(a.highest, own.level);
 }
-DEFINE_KERNEL(find_levels, ONE_EACH, find_levels(a, grid));
+
+static __global__ __launch_bounds__(LEVEL_BLOCK, 3) void find_levels_kernel(
+    const __grid_constant__ struct find_levels a, const struct grid grid)
+{
+    if (may_start(grid.skip))
+        find_levels(a, grid);
+}
+
+void LAUNCHER(find_levels)(struct device *device, struct launch launch, const void *arguments)
+{
+    struct grid grid = grid_of(device, launch);
+    void *parameters[] = {(void *)arguments, &grid};
+    enqueue(device, find_levels_kernel, divide_up(launch.items, LEVEL_BLOCK), LEVEL_BLOCK,
+            parameters);
+}

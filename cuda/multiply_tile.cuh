@@ -11,25 +11,47 @@ BODY int spaced(int k)
     return k + (int)((unsigned)k / TERMS_PER_GAP);
 }
 
-BODY void form_terms(const struct csr_multiply *a, int64_t begin, int entries, scalar *term)
+/* The thread's terms among `entries` from `begin`, a warp apart. All its loads are in flight. */
+BODY void form_terms(const struct csr_multiply *a, int64_t begin, int entries,
+                     scalar (&term)[TERMS_EACH])
 {
     const struct storage *m = &a->matrix;
-    int lane = threadIdx.x % WARP;
     int32_t word[TERMS_EACH];
-    scalar value[TERMS_EACH];
     UNROLL
     for (int b = 0; b < TERMS_EACH; b++) {
-        int k = lane + b * WARP;
-        word[b] = k < entries ? load_once(column_word(m->column, begin + k)) : 0;
-        value[b] = k < entries ? load_once(m->value + begin + k) : ZERO;
+        int k = threadIdx.x % WARP + b * WARP;
+        word[b] = k < entries ? load_once(column_word(m->column, begin + k)) : -1;
+        term[b] = k < entries ? load_once(m->value + begin + k) : ZERO;
     }
     UNROLL
     for (int b = 0; b < TERMS_EACH; b++)
-        value[b] *=
-            lane + b * WARP < entries ? a->product.x[column_from(m->column, word[b])] : ZERO;
-    UNROLL
-    for (int b = 0; b < TERMS_EACH; b++)
-        term[spaced(lane + b * WARP)] = value[b];
+        term[b] *= gather_from(m, a->product.x, column_from(m->column, word[b]));
+}
+
+/* A x over a range of entries, by the whole warp. */
+BODY scalar sum_entries(const struct csr_multiply *a, int64_t begin, int64_t end)
+{
+    scalar sum = ZERO;
+#pragma unroll 1
+    for (; begin < end; begin += TILE_ENTRIES) {
+        scalar term[TERMS_EACH];
+        form_terms(a, begin, (int)(end - begin), term);
+        UNROLL
+        for (int b = 0; b < TERMS_EACH; b++)
+            sum += term[b];
+    }
+    return team_sum(team_of(WARP), sum);
+}
+
+/* The last of `count` warps sees what all have written, and leaves the counter at zero. */
+BODY bool is_last_to_arrive(unsigned *arrived, unsigned count)
+{
+    __threadfence();
+    bool last =
+        __any_sync(~0U, threadIdx.x % WARP == 0 && atomicInc(arrived, count - 1) == count - 1);
+    if (last)
+        __threadfence();
+    return last;
 }
 
 BODY scalar add_terms(const scalar *term, int begin, int end, struct team team)
@@ -64,20 +86,19 @@ BODY void multiply_tile(const struct csr_multiply *a, struct finisher *finisher,
     int team_bits = __clz(count - 1) - __clz(WARP - 1);
     struct team team = team_of(1 << team_bits);
     int own = threadIdx.x % WARP >> team_bits;
-    scalar sum;
-    if (count == 1) {
-        sum = csr_row_sum(&a->matrix, a->product.x, first, team_of(WARP));
-    } else {
-        scalar *term = (scalar *)room[threadIdx.x / WARP];
-        const int64_t *start = a->matrix.csr.start + first;
-        int64_t origin = start[0];
-        int begin = (int)(start[min(own, count)] - origin);
-        int end = (int)(start[min(own + 1, count)] - origin);
-        form_terms(a, origin, (int)(start[count] - origin), term);
-        __syncwarp();
-        sum = add_rows(term, begin, end, team);
-        __syncwarp();
-    }
+    const int64_t *start = a->matrix.csr.start + first;
+    int64_t origin = start[0];
+    int begin = (int)(start[min(own, count)] - origin);
+    int end = (int)(start[min(own + 1, count)] - origin);
+    scalar formed[TERMS_EACH];
+    form_terms(a, origin, (int)(start[count] - origin), formed);
+    scalar *term = (scalar *)room[threadIdx.x / WARP];
+    UNROLL
+    for (int b = 0; b < TERMS_EACH; b++)
+        term[spaced(threadIdx.x % WARP + b * WARP)] = formed[b];
+    __syncwarp();
+    scalar sum = add_rows(term, begin, end, team);
+    __syncwarp();
     if (team.lane == 0 && own < count)
         finish_rows(&a->product, finisher, a->matrix.place, first + own, 1, &sum);
 }

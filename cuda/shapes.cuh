@@ -188,6 +188,14 @@ static void enqueue(struct device *device, Kernel kernel, int64_t blocks, int th
     check_cuda(device, cudaLaunchKernelExC(&configuration, (const void *)kernel, parameters));
 }
 
+/* Shortens the chunks of a single wave, by whole warps, until all multiprocessors have as many. */
+static inline int64_t even_out(const struct cuda_device *cuda, struct grid *grid, int64_t blocks)
+{
+    int64_t each = divide_up(grid->items, round_up(blocks, cuda->multiprocessors));
+    grid->chunk = round_up(each, WARP >> grid->team_bits);
+    return divide_up(grid->items, grid->chunk);
+}
+
 /* Many short blocks stream faster than one wave that loops, because the hardware then balances the
  * multiprocessors. Large kernels take turns in direction, so that each starts on what the one
  * before has left in the L2 cache. */
@@ -196,7 +204,7 @@ static inline int64_t lay_out_spans(struct cuda_device *cuda, struct grid *grid)
     int64_t blocks = blocks_for(*grid);
     int64_t wave = (int64_t)cuda->multiprocessors * MOST_BLOCKS_PER_MULTIPROCESSOR;
     if (blocks <= wave)
-        return blocks;
+        return blocks > cuda->multiprocessors ? even_out(cuda, grid, blocks) : blocks;
     grid->backward = cuda->went_backward = !cuda->went_backward;
     if (!grid->sums)
         return blocks;
@@ -227,8 +235,9 @@ static void launch_kernel(struct device *device, struct launch launch,
 }
 
 /* `statement` has the arguments `a` and the `grid`. */
-#define DEFINE_KERNEL(name, spread, statement)                                                     \
-    static __global__ __launch_bounds__(BLOCK) void LAUNCHER(name##_kernel)(                       \
+#define DEFINE_KERNEL(name, spread, statement) DEFINE_BOUNDED_KERNEL(name, 0, spread, statement)
+#define DEFINE_BOUNDED_KERNEL(name, blocks, spread, statement)                                     \
+    static __global__ __launch_bounds__(BLOCK, blocks) void LAUNCHER(name##_kernel)(               \
         const __grid_constant__ struct name a, const struct grid grid)                             \
     {                                                                                              \
         if (may_start(grid.skip))                                                                  \
@@ -245,6 +254,8 @@ static void launch_kernel(struct device *device, struct launch launch,
 #define ORDERED_SHAPE(name)                                                                        \
     DEFINE_KERNEL(name, ONE_EACH, run_team<name>(a, grid, take_ticket(grid.counters)))
 #define SPAN_SHAPE(name) DEFINE_KERNEL(name, IN_SPANS, run_span<name>(a, grid))
+#define CROWDED_SPAN_SHAPE(name, blocks)                                                           \
+    DEFINE_BOUNDED_KERNEL(name, blocks, IN_SPANS, run_span<name>(a, grid))
 #define MANY_SUMS_SHAPE(name) DEFINE_KERNEL(name, IN_ONE_WAVE, run_span<name>(a, grid))
 
 #endif

@@ -61,7 +61,7 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
         double rest = 0;
         for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
             struct row_term term = next_term(m, m->layout, &walk);
-            if (term.column < 0 || is_zero(term.value))
+            if (!has_column(m, term.column) || is_zero(term.value))
                 continue;
             count[HUB_ENTRIES] += row_length(a->rows, term.column) > a->hub;
             if (term.column == placed(m->place, stored))

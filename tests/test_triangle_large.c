@@ -59,6 +59,17 @@ static int coloured(int row, int rows, int *column)
     return keep_inside(row, rows, offset, 7, column);
 }
 
+/* Layers of 2000 rows, each of which meets up to 40 rows in either of the layers beside its own. */
+static int in_layers(int row, int rows, int *column)
+{
+    enum { LAYER = 2000, MOST = 40 };
+    int offset[2 * MOST + 1] = {0};
+    int offsets = 1;
+    for (int k = 0; k < 2 * (row % (MOST + 1)); k++)
+        offset[offsets++] = (k % 2 ? LAYER : -LAYER) + (row + 23 * k) % LAYER - row % LAYER;
+    return keep_inside(row, rows, offset, offsets, column);
+}
+
 /* No structure and no symmetry, with a few very long rows. */
 static int scattered(int row, int rows, int *column)
 {
@@ -113,6 +124,15 @@ static struct system system_create(const struct fixture *f, row_maker *make_row,
     return s;
 }
 
+static void store_in_blocks(const struct fixture *f, struct system *s, int size)
+{
+    kr_matrix *by_rows = s->matrix;
+    if (size == 1)
+        return;
+    assert_ok(f, kr_matrix_convert(by_rows, text("format=bsr block_size=%d", size), &s->matrix));
+    kr_matrix_destroy(by_rows);
+}
+
 static void system_destroy(const struct fixture *f, struct system *s)
 {
     kr_matrix_destroy(s->matrix);
@@ -128,6 +148,8 @@ static void solve(const struct fixture *f, const struct system *s, const char *o
     kr_array x;
     assert_ok(f, kr_triangle_create(s->matrix, options, &triangle));
     assert_ok(f, kr_array_create(f->context, f->memory, b.type, b.rows, b.columns, &x));
+    x.row_stride = b.row_stride;
+    x.column_stride = b.column_stride;
     /* The second solve finds the workspace as the first left it. */
     for (int pass = 0; pass < 2; pass++) {
         assert_ok(f, kr_triangle_solve(triangle, kr_real(1), x, x));
@@ -200,17 +222,42 @@ static void solves_every_shape_of_pattern(void **state)
     for (int i = 0; i < (int)(sizeof shapes / sizeof *shapes); i++) {
         kr_type type = scalar_types[(i + f->ranks) % 4];
         struct system s = system_create(f, shapes[i].make_row, shapes[i].rows, type, false);
-        if (shapes[i].block > 1) {
-            kr_matrix *by_rows = s.matrix;
-            assert_ok(f,
-                      kr_matrix_convert(by_rows, text("format=bsr block_size=%d", shapes[i].block),
-                                        &s.matrix));
-            kr_matrix_destroy(by_rows);
-        }
+        store_in_blocks(f, &s, shapes[i].block);
         for (int k = 0; k < (f->ranks == 1 ? 12 : 1); k += f->thorough ? 1 : 5) {
             set_case(text("shape %d, case %d", i, k));
             check_system(f, &s, (i + k) % 4, schedule_number(f, i + k / 4), k % 3 == 2 ? 6 : 1);
         }
+        system_destroy(f, &s);
+    }
+}
+
+/* Wide levels with many columns, which a GPU solves with a warp for each node. */
+static void solves_many_columns(void **state)
+{
+    const struct fixture *f = use(state);
+    const struct {
+        row_maker *make_row;
+        int rows, block, columns;
+    } shapes[] = {{coloured, 30000, 1, 37},  {coloured, 30000, 3, 70},  {coloured, 30000, 5, 64},
+                  {in_layers, 30000, 1, 67}, {in_layers, 30000, 2, 64}, {in_layers, 30000, 8, 65}};
+    for (int i = 0; i < (f->thorough && f->memory == KR_DEVICE ? 12 : 1); i++) {
+        set_case(text("case %d", i));
+        struct system s = system_create(f, shapes[i / 2].make_row, shapes[i / 2].rows,
+                                        scalar_types[(i + i / 4) % 4], false);
+        store_in_blocks(f, &s, shapes[i / 2].block);
+        int columns = shapes[i / 2].columns;
+        kr_array x = host_array(f, s.value.type, s.rows, columns);
+        if (i % 2)
+            x = kr_view_as(x.type, x.data, s.rows, columns, columns, 1);
+        for (int k = 0; k < s.rows * columns; k++)
+            array_set(x, k / columns, k % columns, right_side(k / columns, k % columns));
+        solve(f, &s,
+              text("part=%s columns=%d schedule=%s", i % 3 ? "lower" : "upper", columns,
+                   schedule_number(f, 0)),
+              x);
+        for (int j = columns - 1; j >= 0; j -= 11)
+            assert_solves(&s, i % 3 == 0, false, x, j);
+        kr_array_destroy(f->context, &x);
         system_destroy(f, &s);
     }
 }
@@ -257,8 +304,8 @@ static void ends_on_any_nan(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_BACKENDS(solves_every_shape_of_pattern),
-                                       ON_BOTH_BACKENDS(solves_a_million_levels),
-                                       ON_BOTH_BACKENDS(ends_on_any_nan)};
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_BACKENDS(solves_every_shape_of_pattern), ON_BOTH_BACKENDS(solves_many_columns),
+        ON_BOTH_BACKENDS(solves_a_million_levels), ON_BOTH_BACKENDS(ends_on_any_nan)};
     return RUN_SUITE(tests, argc, argv);
 }

@@ -38,6 +38,8 @@ struct sparse_sum *sparse_sum_create(struct pattern *a, struct pattern *b)
         free(sum);
         return NULL;
     }
+    if (a->row_limit > 0 && b->row_limit > 0)
+        sum->result->row_limit = a->row_limit + b->row_limit;
     run_index(start_summed_rows, device, over(rows + 1), *sum, a->rows.start, b->rows.start,
               sum->result->rows.start);
     run_index(fill_summed_columns, device, over_runs(device, sum), *sum, a->rows.column,

@@ -186,7 +186,7 @@ kr_matrix_info kr_matrix_describe(const kr_matrix *matrix)
         .product_bytes = block_product_bytes(matrix->local) + block_product_bytes(ghost)};
 }
 
-bool require_square(const kr_matrix *matrix, const char *user)
+bool check_square(const kr_matrix *matrix, const char *user)
 {
     if (matrix->rows->global_size != matrix->columns->global_size)
         set_error(matrix->context, KR_ERROR_ARGUMENT,
@@ -195,6 +195,12 @@ bool require_square(const kr_matrix *matrix, const char *user)
     else if (!layouts_match(matrix->rows, matrix->columns))
         set_error(matrix->context, KR_ERROR_ARGUMENT,
                   "%s needs the matrix's rows and columns to have the same layout", user);
+    return !failed(matrix->context);
+}
+
+bool require_square(const kr_matrix *matrix, const char *user)
+{
+    check_square(matrix, user);
     block_need_pattern(matrix->local);
     return !failed(matrix->context);
 }

@@ -79,8 +79,10 @@ void matrix_set_values(kr_matrix *matrix, const scalar *given);
 /* The own row of an entry, counting the diagonal block's first and then the ghost block's. */
 int64_t matrix_row_of_entry(const kr_matrix *matrix, int64_t entry);
 
-/* Refuses a matrix whose rows and columns are not laid out alike. `user` names who needs that.
- * Every such user needs the pattern too, so a lent matrix lists it here. */
+/* Refuses a matrix whose rows and columns are not laid out alike. `user` names who needs that. */
+bool check_square(const kr_matrix *matrix, const char *user);
+
+/* The same for a user that needs the pattern too, which a lent matrix then lists. */
 bool require_square(const kr_matrix *matrix, const char *user);
 
 /* The product with op(A). Returns whether it has made the product's sums. Collective. */

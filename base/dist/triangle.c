@@ -9,6 +9,7 @@
 
 struct kr_triangle {
     kr_matrix *matrix;
+    struct triangle_choice choice;
     struct sweep *sweep;
     int64_t version; /* of the values that the sweep holds */
     bool conjugates_b;
@@ -58,17 +59,11 @@ static bool accept_pivots(kr_matrix *matrix, int64_t zero_pivot)
     return !failed(matrix->context);
 }
 
-static struct sweep *analyze(kr_matrix *matrix, struct triangle_settings settings)
+static struct triangle_choice choice_of(const kr_matrix *matrix, struct triangle_settings settings)
 {
-    int64_t zero_pivot = NOT_FOUND;
-    struct triangle_choice choice = {
+    return (struct triangle_choice){
         settings.upper, settings.unit, settings.op, settings.schedule,
         .columns = settings.columns == AUTOMATIC ? default_columns(matrix) : settings.columns};
-    struct sweep *sweep = NULL;
-    if (require_square(matrix, "a triangular solve"))
-        sweep = block_sweep(matrix->local, choice, &zero_pivot);
-    accept_pivots(matrix, zero_pivot);
-    return sweep;
 }
 
 kr_status kr_triangle_create(kr_matrix *matrix, const char *options, kr_triangle **triangle)
@@ -86,13 +81,16 @@ kr_status kr_triangle_create(kr_matrix *matrix, const char *options, kr_triangle
     options_finish(&words);
 
     kr_triangle *created = host_allocate(context, 1, sizeof *created);
-    struct sweep *sweep = analyze(matrix, settings);
+    struct triangle_choice choice = choice_of(matrix, settings);
+    struct sweep *sweep = NULL;
+    bool is_square = check_square(matrix, "a triangular solve");
+    accept_pivots(matrix, is_square ? block_load_sweep(matrix->local, choice, &sweep) : NOT_FOUND);
     if (failed(context) || !created || !triangle) {
         sweep_destroy(sweep);
         free(created);
     } else {
-        *created =
-            (kr_triangle){matrix_retain(matrix), sweep, matrix->version, settings.conjugates_b};
+        *created = (kr_triangle){matrix_retain(matrix), choice, sweep, matrix->version,
+                                 settings.conjugates_b};
         *triangle = created;
     }
     return end_local_call(context);
@@ -104,9 +102,7 @@ static void refresh(kr_triangle *triangle)
     kr_matrix *matrix = triangle->matrix;
     if (triangle->version == matrix->version)
         return;
-    int64_t zero_pivot = sweep_load(triangle->sweep, block_hold_values(matrix->local));
-    block_drop_values(matrix->local);
-    if (accept_pivots(matrix, zero_pivot))
+    if (accept_pivots(matrix, block_load_sweep(matrix->local, triangle->choice, &triangle->sweep)))
         triangle->version = matrix->version;
 }
 

@@ -19,6 +19,7 @@ library_sources += \
     base/formats/loan.h \
     base/formats/loan_kernels.h \
     base/formats/multiply/bsr_kernels.h \
+    base/formats/multiply/columns_kernels.h \
     base/formats/multiply/csr_kernels.h \
     base/formats/multiply/hdia_kernels.h \
     base/formats/multiply/hll_kernels.h \

@@ -270,12 +270,23 @@ void block_multiply_panel(struct block *block, kr_operation op, const struct pan
                                                       panel->x, panel->z, panel->z});
 }
 
-struct sweep *block_sweep(struct block *block, struct triangle_choice choice, int64_t *zero_pivot)
+int64_t block_load_sweep(struct block *block, struct triangle_choice choice, struct sweep **sweep)
 {
-    block_need_pattern(block);
     choice.block = block->block_size;
-    struct sweep *sweep = block->format->analyze(block->pattern, block->type, choice);
-    *zero_pivot = sweep_load(sweep, block_hold_values(block));
-    block_drop_values(block);
-    return sweep;
+    if (!block->lent) {
+        if (!*sweep)
+            *sweep = block->format->analyze(block->pattern, block->type, choice);
+        int64_t zero_pivot = sweep_load(*sweep, block_hold_values(block));
+        block_drop_values(block);
+        return zero_pivot;
+    }
+    if (!*sweep || analysis_needs_values(&block->storage)) {
+        struct sweep *fresh =
+            sweep_analyze_lent(block->pattern, &block->storage, block->type, choice);
+        if (fresh) {
+            sweep_destroy(*sweep);
+            *sweep = fresh;
+        }
+    }
+    return sweep_load(*sweep, NULL);
 }

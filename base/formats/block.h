@@ -49,7 +49,7 @@ struct format {
     void (*destroy)(struct block *block);
     void (*transfer)(struct block *block, scalar *values, enum direction direction);
     void (*multiply)(const struct block *block, const struct product *product);
-    /* Prepares triangular solves; see block_sweep. */
+    /* Prepares triangular solves; see block_load_sweep. */
     struct sweep *(*analyze)(struct pattern *pattern, kr_type type, struct triangle_choice choice);
 };
 
@@ -128,8 +128,9 @@ void block_multiply(struct block *block, kr_operation op, const struct product *
 /* Only a block in CSR takes a panel with places. */
 void block_multiply_panel(struct block *block, kr_operation op, const struct panel_product *panel);
 
-/* A triangular solve with the block's present values. *zero_pivot is a row, or NOT_FOUND. */
-struct sweep *block_sweep(struct block *block, struct triangle_choice choice, int64_t *zero_pivot);
+/* Gives a triangular solve the block's present values, analysing it first if *sweep is NULL.
+ * Returns the first row with a zero pivot, or NOT_FOUND. */
+int64_t block_load_sweep(struct block *block, struct triangle_choice choice, struct sweep **sweep);
 
 /* ---- For formats ---- */
 
@@ -163,6 +164,11 @@ void read_slots(const struct block *block, kr_type type, scalar *slots, scalar *
 void csr_cut_into_tiles(struct block *block, int64_t longest_row);
 void dia_lay_out(struct block *block, const int32_t *offset, int64_t diagonals, int64_t pitch);
 void read_lent_values(const struct block *block, scalar *values);
+
+/* A pattern for the rows that are marked with ones, with these lengths and columns still to be
+ * filled. Takes over both arrays, which have a spare element. *place lists those rows. */
+struct pattern *pattern_of_some_rows(struct device *device, int64_t rows, int64_t columns,
+                                     int64_t *lengths, int64_t *marks, int32_t **place);
 
 /* The pattern of the size x size blocks that have an entry. `size` divides both dimensions. */
 struct pattern *pattern_of_blocks(const struct pattern *pattern, int size);

@@ -175,7 +175,7 @@ BODY real largest_in_row(const struct storage *m, int64_t stored, struct team te
     }
     for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
         struct row_term term = next_term(m, m->layout, &walk);
-        most = larger_size(most, term.column < 0 ? ZERO : term.value);
+        most = larger_size(most, has_column(m, term.column) ? term.value : ZERO);
     }
     return most;
 }

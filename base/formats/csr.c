@@ -2,6 +2,7 @@
 #include "base/formats/block.h"
 #include "base/formats/csr_kernels.h"
 #include "base/formats/multiply/csr_kernels.h"
+#include "base/vector_kernels.h"
 
 #include "krait.h"
 
@@ -11,18 +12,20 @@ static void list_tiles(struct block *block)
     struct csr *csr = &block->storage.csr;
     int64_t rows = block->storage.rows;
     struct launch runs = {.items = divide_up(rows, CUT_ROWS), .work = rows};
-    int64_t *tiles = device_allocate(device, runs.items + 1, sizeof *tiles);
-    int64_t *pieces = device_allocate(device, runs.items + 1, sizeof *pieces);
-    run_index(csr_cut, device, runs, block->storage, tiles, pieces);
-    csr->tiles = device_scan(device, tiles, runs.items);
-    csr->pieces = device_scan(device, pieces, runs.items);
+    int64_t *before = device_allocate(device, runs.items + 1, sizeof *before);
+    run_index(csr_cut, device, runs, block->storage, before);
+    int64_t both = device_scan(device, before, runs.items);
+    csr->tiles = both % PIECE_WEIGHT;
+    csr->pieces = both / PIECE_WEIGHT;
     csr->tile_row = storage_allocate(block, csr->tiles + 1, sizeof *csr->tile_row);
-    csr->piece_row = storage_allocate(block, csr->pieces, sizeof *csr->piece_row);
-    csr->piece_start = storage_allocate(block, csr->pieces, sizeof *csr->piece_start);
-    csr->piece_sum = storage_allocate(block, csr->pieces, kr_type_size(block->type));
-    run_index(csr_cut, device, runs, block->storage, tiles, pieces);
-    device_release(device, pieces);
-    device_release(device, tiles);
+    if (csr->pieces > 0) {
+        csr->piece_row = storage_allocate(block, csr->pieces, sizeof *csr->piece_row);
+        csr->piece_start = storage_allocate(block, csr->pieces, sizeof *csr->piece_start);
+        csr->piece_sum = storage_allocate(block, csr->pieces, kr_type_size(block->type));
+        csr->pieces_done = storage_allocate(block, csr->pieces, sizeof *csr->pieces_done);
+    }
+    run_index(csr_cut, device, runs, block->storage, before);
+    device_release(device, before);
 }
 
 /* Tiles of one height need no list, but must suit the longest row. */
@@ -61,6 +64,7 @@ static void destroy(struct block *block)
     device_release(block->device, csr->piece_row);
     device_release(block->device, csr->piece_start);
     device_release(block->device, csr->piece_sum);
+    device_release(block->device, csr->pieces_done);
 }
 
 /* Values that are stored in this order are read where they lie. */
@@ -74,14 +78,16 @@ static void transfer(struct block *block, scalar *values, enum direction directi
 static void multiply(const struct block *block, const struct product *product)
 {
     const struct csr *csr = &block->storage.csr;
-    struct launch launch = {.items = csr->pieces,
-                            .work = csr->pieces * TILE_ENTRIES,
-                            .team = block->device->backend->largest_team};
-    run(csr_sum_pieces, block->device, block->type, launch, block->storage, product->x);
-    launch.items = csr->tiles;
-    launch.work = block->storage.rows + block->pattern->entries;
-    run(csr_multiply, block->device, block->type, summing(launch, product->sums), *product,
-        block->storage);
+    struct device *device = block->device;
+    struct product first = *product;
+    first.sums = csr->pieces > 0 ? NULL : product->sums;
+    struct launch launch = {.items = csr->pieces + csr->tiles,
+                            .work = block->storage.rows + block->pattern->entries,
+                            .team = device->backend->largest_team};
+    run(csr_multiply, device, block->type, summing(launch, first.sums), first, block->storage);
+    if (product->sums != first.sums)
+        run(dot, device, block->type, summing(over(block->storage.rows), product->sums), product->w,
+            product->z, product->norm);
 }
 
 const struct format csr_format = {"csr", create, destroy, transfer, multiply, sweep_analyze};

@@ -5,45 +5,64 @@
 
 enum { CUT_ROWS = 128 };
 
+/* A tile counts one and a piece this much, so that one scan serves both. */
+#define PIECE_WEIGHT (INT64_C(1) << 32)
+
 /* Counts the tiles and the pieces in each run of CUT_ROWS rows or, once there is room for them,
  * lists them. An item is a run. */
 struct csr_cut {
     struct storage matrix;
-    int64_t *tiles_before, *pieces_before;
+    int64_t *before;
 };
 INDEX_KERNEL(csr_cut);
 
 #ifdef INDEX_BODIES
 
+struct cutter {
+    int64_t tile, piece;            /* the next of each */
+    int64_t first_row, first_entry; /* of the open tile */
+};
+
+BODY void cut_row(const struct csr *csr, struct cutter *c, int64_t row, int64_t begin, int64_t end)
+{
+    if (row - c->first_row == SLICE || end - c->first_entry > TILE_ENTRIES) {
+        c->first_row = row;
+        c->first_entry = begin;
+        if (csr->tile_row)
+            csr->tile_row[c->tile] = (int32_t)row;
+        c->tile++;
+    }
+    if (end - begin < PIECED_ROW)
+        return;
+    for (int64_t k = begin; k < end; k += TILE_ENTRIES, c->piece++)
+        if (csr->tile_row) {
+            csr->piece_row[c->piece] = (int32_t)row;
+            csr->piece_start[c->piece] = k;
+            csr->pieces_done[c->piece] = 0;
+        }
+}
+
 BODY void csr_cut(const struct csr_cut *a, int64_t item)
 {
+    enum { AHEAD = 2 * BATCH };
     const struct csr *csr = &a->matrix.csr;
-    bool lists = csr->tile_row != NULL;
-    int64_t tile = lists ? a->tiles_before[item] : 0;
-    int64_t piece = lists ? a->pieces_before[item] : 0;
+    int64_t before = csr->tile_row ? a->before[item] : 0;
     int64_t end = smaller((item + 1) * CUT_ROWS, a->matrix.rows);
-    for (int64_t row = item * CUT_ROWS, first = row; row < end; row++) {
-        int64_t row_end = csr->start[row + 1];
-        if (row == first || row - first == SLICE || row_end - csr->start[first] > TILE_ENTRIES) {
-            first = row;
-            if (lists)
-                csr->tile_row[tile] = (int32_t)row;
-            tile++;
-        }
-        if (row_end - csr->start[row] < PIECED_ROW)
-            continue;
-        for (int64_t k = csr->start[row]; k < row_end; k += TILE_ENTRIES, piece++)
-            if (lists) {
-                csr->piece_row[piece] = (int32_t)row;
-                csr->piece_start[piece] = k;
-            }
+    struct cutter c = {before % PIECE_WEIGHT, before / PIECE_WEIGHT, item * CUT_ROWS - SLICE, 0};
+    for (int64_t row = item * CUT_ROWS; row < end; row += AHEAD) {
+        int64_t start[AHEAD + 1];
+        UNROLL
+        for (int b = 0; b <= AHEAD; b++)
+            start[b] = csr->start[smaller(row + b, end)];
+        UNROLL
+        for (int b = 0; b < AHEAD; b++)
+            if (row + b < end)
+                cut_row(csr, &c, row + b, start[b], start[b + 1]);
     }
-    if (!lists) {
-        a->tiles_before[item] = tile;
-        a->pieces_before[item] = piece;
-    } else if (end == a->matrix.rows) {
-        csr->tile_row[tile] = a->matrix.rows;
-    }
+    if (!csr->tile_row)
+        a->before[item] = c.tile + c.piece * PIECE_WEIGHT;
+    else if (end == a->matrix.rows)
+        csr->tile_row[c.tile] = a->matrix.rows;
 }
 ITEM_SHAPE(csr_cut);
 

@@ -149,19 +149,23 @@ static void transfer(struct block *block, scalar *values, enum direction directi
         block->pattern->rows, block->storage, values, direction == OUT_OF_STORAGE, block->left_out);
 }
 
-static void multiply(const struct block *block, const struct product *product)
+/* Diagonals move so few bytes that it counts to spare the reading of z before it is written. */
+static void multiply(const struct block *block, const struct product *given)
 {
+    const int64_t beyond_cache = 24 << 20; /* for each thread */
+    struct product product = *given;
+    product.streams = block->storage_bytes > beyond_cache * block->device->threads;
     const struct storage *storage = &block->storage;
     const struct stencil *stencil = block->extra;
-    struct launch launch = summing(row_by_row(block->pattern, storage->rows), product->sums);
+    struct launch launch = summing(row_by_row(block->pattern, storage->rows), product.sums);
     if (!stencil || storage->hdia.diagonals > STENCIL_DIAGONALS) {
-        run(hdia_multiply, block->device, block->type, launch, *product, *storage);
+        run(hdia_multiply, block->device, block->type, launch, product, *storage);
         return;
     }
     int abreast = rows_abreast(block->device->backend->largest_team > 1, kr_type_size(block->type));
     if (abreast > 1)
         launch.items = divide_up(launch.items, (int64_t)abreast * SLICE) * SLICE;
-    run(stencil_multiply, block->device, block->type, launch, *product, *storage, *stencil);
+    run(stencil_multiply, block->device, block->type, launch, product, *storage, *stencil);
 }
 
 const struct format hdia_format = {"hdia", create_hdia, destroy, transfer, multiply, sweep_analyze};

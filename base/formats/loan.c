@@ -19,12 +19,18 @@ void check_index_range(struct device *device, kr_array column, int base, int64_t
             item / column.rows * column.column_stride + item % column.rows, base, base, end - 1);
 }
 
+/* The columns that one index stands for. */
+static int index_width(const struct loan *loan)
+{
+    return loan->format == FORMAT_BSR ? loan->block_size : 1;
+}
+
 static struct columns lent_columns(const struct loan *loan)
 {
     bool wide = loan->column.type == KR_INT64;
     bool low_word_is_second = wide && loan->column.data && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
     return (struct columns){(const int32_t *)loan->column.data + low_word_is_second, wide,
-                            (uint32_t)loan->index_base};
+                            (uint32_t)(loan->index_base + loan->before / index_width(loan))};
 }
 
 static int64_t lent_bytes(const struct loan *loan)
@@ -38,13 +44,13 @@ static int64_t lent_bytes(const struct loan *loan)
     return indices * (size + (int64_t)kr_type_size(loan->column.type));
 }
 
-static void refuse_repeated_offsets(const struct block *block)
+static void refuse_repeated_offsets(const struct block *block, int64_t shift)
 {
     const struct diagonal *sorted = block->extra;
     for (int64_t i = 1; i < block->storage.hdia.diagonals; i++)
         if (sorted[i].offset == sorted[i - 1].offset)
             set_error(block->device->context, KR_ERROR_ARGUMENT,
-                      "offset %" PRId32 " is given twice", sorted[i].offset);
+                      "offset %" PRId64 " is given twice", sorted[i].offset - shift);
 }
 
 static void describe_arrays(struct block *block, const struct loan *loan)
@@ -54,12 +60,14 @@ static void describe_arrays(struct block *block, const struct loan *loan)
     block->format = format_at(NULL, loan->format);
     block->lent = storage->lent = true;
     storage->value = (scalar *)loan->value;
+    storage->before = loan->before;
+    storage->after = loan->after;
     block->surplus_bytes = lent_bytes(loan);
     if (loan->format == FORMAT_DIA) {
         storage->layout = IN_DIAGONALS;
         storage->hdia = (struct hdia){0};
         dia_lay_out(block, loan->column.data, loan->column.rows, loan->pitch);
-        refuse_repeated_offsets(block);
+        refuse_repeated_offsets(block, loan->first_row - loan->before);
         return;
     }
     storage->column = lent_columns(loan);
@@ -80,46 +88,47 @@ static void describe_arrays(struct block *block, const struct loan *loan)
 }
 
 struct census {
-    int64_t entries, longest_row;
+    int64_t entries, ghost_entries, longest_row;
 };
 
-static struct census check_entries(const struct block *block)
+static struct census check_entries(const struct block *block, int64_t first_row)
 {
     struct device *device = block->device;
     int64_t found[LOAN_FINDINGS];
     int64_t *slots = findings_create(device, LOAN_FINDINGS);
-    struct number entries = {0, 0};
-    struct number *sum = device_allocate(device, 1, sizeof *sum);
+    struct number entries[LOAN_SUMS];
+    struct number *sum = device_allocate(device, LOAN_SUMS, sizeof *sum);
     run(check_loan, device, block->type, summing(over(block->storage.rows), sum), block->storage,
         slots);
-    device_download(device, &entries, sum, 1, sizeof entries);
+    device_download(device, entries, sum, LOAN_SUMS, sizeof *entries);
     device_release(device, sum);
     findings_collect(device, slots, LOAN_FINDINGS, found);
     if (found[ROW_OUT_OF_ORDER] != NOT_FOUND)
         set_error(device->context, KR_ERROR_ARGUMENT,
                   "the columns of row %" PRId64 ", counting from 1, do not rise; lent arrays must "
                   "be sorted and free of duplicates, which copied ones need not be",
-                  found[ROW_OUT_OF_ORDER] + 1);
+                  first_row + found[ROW_OUT_OF_ORDER] + 1);
     if (found[ROW_NOT_FINITE] != NOT_FOUND)
         set_error(device->context, KR_ERROR_ARGUMENT,
                   "a value in row %" PRId64 ", counting from 1, is NaN or infinite",
-                  found[ROW_NOT_FINITE] + 1);
-    return (struct census){(int64_t)entries.re, larger(0, -found[LONGEST_ROW])};
+                  first_row + found[ROW_NOT_FINITE] + 1);
+    return (struct census){(int64_t)entries[OWN_ENTRIES].re, (int64_t)entries[GHOST_ENTRIES].re,
+                           larger(0, -found[LONGEST_ROW])};
 }
 
-void check_lent_values(const struct block *block)
+void check_lent_values(const struct block *block, int64_t first_row)
 {
-    check_entries(block);
+    check_entries(block, first_row);
 }
 
-struct block *block_borrow(const struct loan *loan)
+struct block *block_borrow(const struct loan *loan, int64_t *ghost_entries)
 {
     struct device *device = loan->device;
     int base = loan->index_base;
     if (loan->format != FORMAT_DIA)
         check_index_range(
             device, loan->column, base, loan->format == FORMAT_ELL ? -INT32_MAX : base,
-            loan->columns / (loan->format == FORMAT_BSR ? loan->block_size : 1) + base);
+            (int64_t)(loan->before + loan->columns + loan->after) / index_width(loan) + base);
     struct pattern *pattern = pattern_create(device, loan->rows, loan->columns, NULL, 0);
     struct block *block = block_allocate(pattern, loan->type);
     pattern_release(pattern);
@@ -128,7 +137,8 @@ struct block *block_borrow(const struct loan *loan)
         return NULL;
     }
     describe_arrays(block, loan);
-    struct census census = check_entries(block);
+    struct census census = check_entries(block, loan->first_row);
+    *ghost_entries = census.ghost_entries;
     block->pattern->entries = census.entries;
     if (loan->format == FORMAT_CSR)
         csr_cut_into_tiles(block, census.longest_row);
@@ -166,4 +176,31 @@ void read_lent_values(const struct block *block, scalar *values)
 {
     run(list_loan, block->device, block->type, row_by_row(block->pattern, block->storage.rows),
         block->storage, block->pattern->rows, values);
+}
+
+struct pattern *lent_ghost_pattern(const struct block *block, int32_t **place)
+{
+    struct device *device = block->device;
+    const struct storage *storage = &block->storage;
+    int32_t rows = storage->rows;
+    int64_t *entries_before = device_allocate(device, rows + 1, sizeof *entries_before);
+    int64_t *rows_before = device_allocate(device, rows + 1, sizeof *rows_before);
+    run(list_loan, device, block->type, row_by_row(block->pattern, rows), *storage,
+        {.start = entries_before}, .ghosts = true, .has_any = rows_before);
+    struct pattern *pattern =
+        pattern_of_some_rows(device, rows, storage->before + storage->columns + storage->after,
+                             entries_before, rows_before, place);
+    if (pattern)
+        run(list_loan, device, block->type, over(pattern->rows.count), *storage, pattern->rows,
+            .ghosts = true, .place = *place);
+    return pattern;
+}
+
+scalar *lent_ghost_values(const struct block *block, const struct pattern *ghosts,
+                          const int32_t *place)
+{
+    scalar *values = device_allocate(block->device, ghosts->entries, kr_type_size(block->type));
+    run(list_loan, block->device, block->type, over(ghosts->rows.count), block->storage,
+        ghosts->rows, values, true, place);
+    return values;
 }

@@ -16,6 +16,7 @@ struct pattern {
     struct device *device;
     int64_t entries;
     struct rows rows;
+    int64_t row_limit; /* no row is longer; 0 until that is known */
 };
 
 /* A pattern with these row starts, which it now owns, and columns still to be filled. */

@@ -35,12 +35,23 @@ static int64_t longest_walk(const struct block *block)
     return 16 + 8 * block->pattern->entries / block->device->threads;
 }
 
-static struct survey *take_survey(const struct choice *c)
+/* Each costs as much as a few products with its slice, which a small matrix would feel. */
+static int samples_for(int64_t rows)
+{
+    enum { FEWEST = 16, ROWS_EACH = 4 * SLICE };
+    return (int)smaller(smaller(SAMPLES, rows), larger(FEWEST, rows / ROWS_EACH));
+}
+
+/* CSR needs only a limit on the rows' lengths, which may be known already. */
+static struct survey *take_survey(const struct choice *c, int format)
 {
     struct device *device = c->block->device;
     struct rows rows = c->block->pattern->rows;
     struct survey *survey = host_allocate(device->context, 1, sizeof *survey);
     if (!survey || c->block->pattern->entries == 0)
+        return survey;
+    survey->longest_row = c->block->pattern->row_limit;
+    if (format == FORMAT_CSR && c->samples == 0 && survey->longest_row > 0)
         return survey;
     struct survey *found = device_zeros(device, 1, sizeof *found);
     struct launch launch = over_slices(device, rows.count);
@@ -263,20 +274,22 @@ void check_block_size(kr_context *context, int size, int64_t rows, int64_t colum
 struct shortlist shortlist_formats(struct block *block, const scalar *values, int format,
                                    int block_size)
 {
-    const struct pattern *pattern = block->pattern;
+    struct pattern *pattern = block->pattern;
     int64_t mean = divide_up(pattern->entries, larger(1, pattern->rows.count));
     bool automatic = format == AUTOMATIC;
+    bool needs_sample = pattern->entries > 0 && (block_size < 1 || (automatic && block_size == 1));
     struct choice c = {block,
                        values,
-                       .samples = pattern->entries ? (int)smaller(SAMPLES, pattern->rows.count) : 0,
+                       .samples = needs_sample ? samples_for(pattern->rows.count) : 0,
                        .limit = automatic ? smaller(longest_walk(block), 32 + 4 * mean) : INT32_MAX,
                        .most_diagonals = automatic ? smaller(3 * mean, SAMPLED_LENGTH) : 0,
                        .rows = pattern->rows.count,
                        .size = (double)kr_type_size(block->type)};
-    struct survey *survey = take_survey(&c);
+    struct survey *survey = take_survey(&c, format);
     if (!survey)
         return c.shortlist;
     c.survey = survey;
+    pattern->row_limit = survey->longest_row;
     c.entries = (double)pattern->entries - survey->sums[IRREGULAR_ENTRIES].re;
     block->block_size = block_size >= 1 ? block_size : notice_block_size(&c);
     check_block_size(block->device->context, block->block_size, pattern->rows.count,

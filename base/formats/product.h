@@ -13,6 +13,7 @@ struct product {
     struct number *sums;
     const scalar *w;
     bool norm;
+    bool streams; /* z will have left a CPU's cache before it is read again */
 };
 
 /* The same on any number of vectors with any strides. With `place`, row i of A x is combined with
@@ -60,6 +61,10 @@ BODY void finish_rows(const struct product *p, struct finisher *f, const int32_t
             f->norm[lane] += square(sum[lane]);
         }
     }
+    if (LANES > 1 && p->streams && !place && count == LANES) {
+        stream_out(p->z + first, sum, LANES * sizeof *sum);
+        return;
+    }
     FOR_FIRST_LANES (lane, count)
         p->z[placed(place, first + lane)] = sum[lane];
 }
@@ -75,6 +80,12 @@ BODY void finish_group(const struct product *p, struct finisher *f, const int32_
         finish_rows(p, f, NULL, first, LANES, sum);
     else
         finish_rows(p, f, NULL, first, count, sum);
+}
+
+/* x[column], or zero for a column that the block does not have. */
+BODY scalar gather_from(const struct storage *m, const scalar *x, int32_t column)
+{
+    return has_column(m, column) ? x[column] : ZERO;
 }
 
 /* Asks for the group of elements that lies some way beyond this one. A CPU follows only so many
@@ -109,6 +120,8 @@ BODY bool is_finite_group(const scalar *sum)
 
 BODY void end_product(const struct product *p, struct finisher *f, struct span *span)
 {
+    if (p->streams)
+        end_streaming();
     if (!p->sums)
         return;
     for (int lane = 1; lane < LANES; lane++) {

@@ -4,24 +4,31 @@
 
 #include "krait.h"
 
+struct pattern *pattern_of_some_rows(struct device *device, int64_t rows, int64_t columns,
+                                     int64_t *lengths, int64_t *marks, int32_t **place)
+{
+    int64_t entries = device_scan(device, lengths, rows);
+    int64_t count = device_scan(device, marks, rows);
+    int64_t *start = device_zeros(device, count + 1, sizeof *start);
+    *place = device_allocate(device, count, sizeof **place);
+    run_index(list_rest_rows, device, over(rows), lengths, marks, start, *place);
+    device_release(device, marks);
+    device_release(device, lengths);
+    return pattern_create(device, count, columns, start, entries);
+}
+
 /* Fills block->rest_entry too. *place is the row of each of its rows. */
 static struct pattern *pattern_of_rest(struct block *block, int32_t **place)
 {
     struct device *device = block->device;
     struct rows rows = block->pattern->rows;
-    int64_t *entries_before = device_allocate(device, rows.count + 1, sizeof *entries_before);
-    int64_t *rows_before = device_allocate(device, rows.count + 1, sizeof *rows_before);
+    int64_t *lengths = device_allocate(device, rows.count + 1, sizeof *lengths);
+    int64_t *marks = device_allocate(device, rows.count + 1, sizeof *marks);
     run_index(count_rest, device, row_by_row(block->pattern, rows.count), rows, block->storage,
-              entries_before, rows_before);
-    int64_t entries = device_scan(device, entries_before, rows.count);
-    int64_t count = device_scan(device, rows_before, rows.count);
-    int64_t *start = device_zeros(device, count + 1, sizeof *start);
-    *place = device_allocate(device, count, sizeof **place);
-    run_index(list_rest_rows, device, over(rows.count), entries_before, rows_before, start, *place);
-    device_release(device, rows_before);
-    device_release(device, entries_before);
-
-    struct pattern *pattern = pattern_create(device, count, rows.columns, start, entries);
+              lengths, marks);
+    struct pattern *pattern =
+        pattern_of_some_rows(device, rows.count, rows.columns, lengths, marks, place);
+    int64_t entries = pattern ? pattern->entries : 0;
     block->rest_entry = device_allocate(device, entries, sizeof *block->rest_entry);
     if (pattern)
         run_index(list_rest_entries, device, over(entries), rows, pattern->rows, block->storage,

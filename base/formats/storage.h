@@ -41,7 +41,8 @@ struct csr {
     int32_t *tile_row; /* each tile's first row, and the row count after them */
     int32_t *piece_row;
     int64_t *piece_start;
-    scalar *piece_sum; /* workspace */
+    scalar *piece_sum;     /* workspace */
+    unsigned *pieces_done; /* the same, at each row's first piece; zero between products */
 };
 
 BODY int64_t piece_end(const struct csr *csr, int64_t piece)
@@ -160,7 +161,9 @@ enum layout { IN_ROWS, IN_SLICES, IN_DIAGONALS, IN_BLOCKS };
 struct storage {
     enum layout layout;
     int32_t rows, columns;
-    bool lent;      /* the values and the column indices are the caller's */
+    bool lent; /* the values and the column indices are the caller's */
+    /* The other ranks' columns, on either side. Lent rows have terms there, which are skipped. */
+    int32_t before, after;
     int32_t *place; /* the matrix's row for each stored row, or NULL if they are the same */
     struct columns column;
     scalar *value;
@@ -171,6 +174,11 @@ struct storage {
         struct bsr bsr;
     };
 };
+
+BODY bool has_column(const struct storage *m, int32_t column)
+{
+    return (uint32_t)column < (uint32_t)m->columns;
+}
 
 BODY int64_t placed(const int32_t *place, int64_t row)
 {

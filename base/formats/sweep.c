@@ -2,6 +2,7 @@
 
 #include "base/context.h"
 #include "base/formats/block.h"
+#include "base/formats/sweep/lent_kernels.h"
 #include "base/formats/sweep/order_kernels.h"
 #include "base/operator.h"
 
@@ -63,34 +64,55 @@ static bool runs_backward(struct triangle_choice choice)
     return choice.upper == (choice.op == KR_PLAIN);
 }
 
-static struct sweep *analyze(struct sweep common, const struct pattern *nodes)
+static void release_common(const struct sweep *sweep)
 {
-    struct triangle triangle = {nodes->rows, runs_backward(common.choice)};
-    common.kind = suits_runs(common.device, triangle, common.choice.schedule) ? &run_sweep_class
-                                                                              : &level_sweep_class;
-    struct sweep *sweep = host_allocate(common.device->context, 1, common.kind->size);
-    if (sweep) {
-        *sweep = common;
-        pattern_retain(sweep->pattern);
-        sweep->kind->analyze(sweep, triangle);
-    }
-    return sweep;
+    device_release(sweep->device, sweep->lent.range);
+    device_release(sweep->device, sweep->lent.term);
+    pattern_release(sweep->transposed);
+    pattern_release(sweep->pattern);
 }
 
-struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triangle_choice choice)
+/* Takes over what `common` holds, and the nodes, which may be NULL after a failure. */
+static struct sweep *analyze(struct sweep common, struct pattern *nodes)
 {
-    kr_context *context = pattern->device->context;
-    check_schedule(pattern->device, choice.schedule);
-    choice.block = swept_block(pattern->rows.count, choice.block);
-    struct pattern *nodes = failed(context) ? NULL : node_pattern(pattern, choice);
+    kr_context *context = common.device->context;
     struct sweep *sweep = NULL;
-    if (nodes && !failed(context))
-        sweep = analyze((struct sweep){NULL, pattern->device, type, pattern, choice}, nodes);
+    if (nodes && !failed(context)) {
+        struct triangle triangle = {nodes->rows, runs_backward(common.choice)};
+        bool by_runs = suits_runs(common.device, triangle, common.choice.schedule);
+        common.kind = by_runs ? &run_sweep_class : &level_sweep_class;
+        sweep = host_allocate(context, 1, common.kind->size);
+        if (sweep) {
+            *sweep = common;
+            sweep->kind->analyze(sweep, triangle);
+        }
+    }
     pattern_release(nodes);
+    if (!sweep)
+        release_common(&common);
     if (!failed(context))
         return sweep;
     sweep_destroy(sweep);
     return NULL;
+}
+
+struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triangle_choice choice)
+{
+    struct device *device = pattern->device;
+    check_schedule(device, choice.schedule);
+    choice.block = swept_block(pattern->rows.count, choice.block);
+    return analyze((struct sweep){NULL, device, type, pattern_retain(pattern), choice},
+                   failed(device->context) ? NULL : node_pattern(pattern, choice));
+}
+
+struct sweep *sweep_analyze_lent(struct pattern *pattern, const struct storage *lent, kr_type type,
+                                 struct triangle_choice choice)
+{
+    check_schedule(pattern->device, choice.schedule);
+    choice.block = 1;
+    struct sweep common = {NULL, pattern->device, type, pattern_retain(pattern), choice};
+    struct pattern *nodes = prepare_lent_triangle(&common, lent);
+    return analyze(common, nodes);
 }
 
 void *sweep_allocate(struct sweep *sweep, int64_t count, size_t size)
@@ -114,7 +136,11 @@ int64_t sweep_load(struct sweep *sweep, const scalar *values)
                                     .block = choice.block};
     if (!choice.unit)
         given.zero_pivot = findings_create(sweep->device, 1);
-    sweep->kind->load(sweep, given);
+    if (!is_lent(sweep))
+        sweep->kind->load(sweep, given);
+    else if (!choice.unit)
+        run(check_lent_pivots, sweep->device, sweep->type, over(given.rows.count), sweep->lent,
+            given.zero_pivot);
     if (!choice.unit)
         findings_collect(sweep->device, given.zero_pivot, 1, &zero_pivot);
     return zero_pivot;
@@ -139,6 +165,6 @@ void sweep_destroy(struct sweep *sweep)
     if (!sweep)
         return;
     sweep->kind->destroy(sweep);
-    pattern_release(sweep->pattern);
+    release_common(sweep);
     free(sweep);
 }

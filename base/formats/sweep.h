@@ -1,10 +1,11 @@
 /* A sweep solves with one triangle of a square pattern. Its analysis depends on the pattern alone,
- * and repacks the triangle in the order in which the rows will be solved. */
+ * and repacks the triangle in the order in which the rows will be solved, unless that lies in
+ * lent arrays. */
 #ifndef KR_SWEEP_H
 #define KR_SWEEP_H
 
 #include "base/formats/pattern.h"
-#include "base/formats/sweep/triangle.h"
+#include "base/formats/sweep/lent.h"
 
 enum schedule {
     BY_LEVELS,  /* one level after another */
@@ -35,6 +36,8 @@ struct sweep {
     const int32_t *order; /* the rows, independent ones together; NULL for the natural order */
     int64_t levels;
     int64_t bytes; /* beside the pattern's */
+    struct lent_triangle lent;
+    struct pattern *transposed; /* what that refers to, or NULL */
 };
 
 struct sweep_class {
@@ -48,8 +51,15 @@ struct sweep_class {
 /* NULL after any failure, which the calls below ignore. */
 struct sweep *sweep_analyze(struct pattern *pattern, kr_type type, struct triangle_choice choice);
 
-/* Takes values in the order of the pattern. Returns the first row whose pivot is missing or cannot
- * be divided by, or NOT_FOUND. */
+/* The same on lent arrays, whose pattern need not be listed. The sweep goes by single rows. */
+struct sweep *sweep_analyze_lent(struct pattern *pattern, const struct storage *lent, kr_type type,
+                                 struct triangle_choice choice);
+
+/* Whether that analysis depends on which values are zero, and has to be repeated for new ones. */
+bool analysis_needs_values(const struct storage *lent);
+
+/* Takes values in the order of the pattern, or none if they are lent. Returns the first row whose
+ * pivot is missing or cannot be divided by, or NOT_FOUND. */
 int64_t sweep_load(struct sweep *sweep, const scalar *values);
 
 /* X = alpha T^-1 B, for any number of vectors with any strides. X may be B. No solve allocates. */
@@ -63,6 +73,14 @@ void sweep_destroy(struct sweep *sweep);
 /* ---- For the schedules ---- */
 
 extern const struct sweep_class level_sweep_class, run_sweep_class;
+
+static inline bool is_lent(const struct sweep *sweep)
+{
+    return sweep->lent.range != NULL;
+}
+
+/* Sets sweep->lent. Returns the pattern of op(T), without the diagonal. */
+struct pattern *prepare_lent_triangle(struct sweep *sweep, const struct storage *lent);
 
 /* Whether many nodes need one that comes just before them. Host memory only. */
 bool has_chains(struct triangle triangle);

@@ -34,10 +34,16 @@ enum symmetry block_symmetry(struct block *block, const scalar *values)
     return block->symmetry == UNCHECKED ? GENERAL : block->symmetry;
 }
 
+static bool stores_values_in_order(const struct block *block)
+{
+    const struct storage *storage = &block->storage;
+    return storage->layout == IN_ROWS && storage->before + storage->after == 0;
+}
+
 const scalar *block_hold_values(struct block *block)
 {
     block_need_pattern(block);
-    if (block->storage.layout == IN_ROWS)
+    if (stores_values_in_order(block))
         return block->storage.value;
     block->holders++;
     if (!block->held_values) {
@@ -55,7 +61,7 @@ const scalar *block_hold_values(struct block *block)
 
 void block_drop_values(struct block *block)
 {
-    if (block->storage.layout == IN_ROWS || --block->holders > 0)
+    if (stores_values_in_order(block) || --block->holders > 0)
         return;
     device_release(block->device, block->held_values);
     block->held_values = NULL;

@@ -28,12 +28,12 @@ BODY scalar sum_small_blocks(const struct bsr_multiply *a, int64_t row, struct t
     scalar sum = ZERO;
     for (int64_t k = m->bsr.start[block_row] + team.lane; k < end;
          k += (int64_t)ahead * team.size) {
-        int64_t column[MOST_AHEAD];
+        int32_t column[MOST_AHEAD];
         scalar entry[MOST_AHEAD][LARGEST_SPECIALISED];
         UNROLL
         for (int64_t b = 0; b < ahead; b++) {
             int64_t at = k + b * team.size;
-            column[b] = b == 0 || at < end ? column_at(m->column, at) : 0;
+            column[b] = b == 0 || at < end ? column_at(m->column, at) * size : -1;
             UNROLL
             for (int64_t j = 0; j < size; j++)
                 entry[b][j] =
@@ -41,11 +41,12 @@ BODY scalar sum_small_blocks(const struct bsr_multiply *a, int64_t row, struct t
         }
         UNROLL
         for (int b = 0; b < ahead; b++) {
-            const scalar *x = a->product.x + column[b] * size;
-            scalar part = entry[b][0] * x[0];
+            bool own = has_column(m, column[b]);
+            const scalar *x = a->product.x + column[b];
+            scalar part = entry[b][0] * (own ? x[0] : ZERO);
             UNROLL
             for (int j = 1; j < size; j++)
-                part += entry[b][j] * x[j];
+                part += entry[b][j] * (own ? x[j] : ZERO);
             sum += part;
         }
     }
@@ -61,7 +62,10 @@ BODY scalar sum_any_blocks(const struct bsr_multiply *a, int64_t row, struct tea
     const scalar *strip = m->value + (row - block_row * size) * m->bsr.row_step;
     scalar sum = ZERO;
     FOR_TEAM (k, m->bsr.start[block_row], m->bsr.start[block_row + 1], team) {
-        const scalar *x = a->product.x + column_at(m->column, k) * size;
+        int32_t column = column_at(m->column, k) * m->bsr.size;
+        if (!has_column(m, column))
+            continue;
+        const scalar *x = a->product.x + column;
         UNROLL_SOME
         for (int64_t j = 0; j < size; j++)
             sum += padded_product(strip[k * size * size + j * m->bsr.column_step], x[j]);

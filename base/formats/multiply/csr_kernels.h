@@ -3,15 +3,9 @@
 
 #include "base/formats/product.h"
 
-/* Sums the pieces of the long rows. An item is a piece, with the largest team. */
-struct csr_sum_pieces {
-    struct storage matrix;
-    const scalar *x;
-};
-TYPED_KERNEL(csr_sum_pieces);
-
-/* Moves a value and an index for each entry, and 8 bytes and the vectors for each row. An item is
- * a tile, with the largest team. */
+/* Moves a value and an index for each entry, and 8 bytes and the vectors for each row. The items
+ * are the pieces and then the tiles, with the largest team. Whichever team is the last to sum a
+ * piece of a row finishes that row, so with pieces the product may not ask for sums. */
 struct csr_multiply {
     struct product product;
     struct storage matrix;
@@ -20,71 +14,62 @@ TYPED_KERNEL(csr_multiply);
 
 #ifdef TYPED_BODIES
 
-BODY scalar csr_term(const struct storage *m, const scalar *x, int64_t k)
+#include OWN_VERSION(multiply_tile)
+
+BODY int32_t first_row_of_tile(const struct storage *m, int64_t tile)
 {
-    int32_t column = column_from(m->column, load_once(column_word(m->column, k)));
-    return load_once(m->value + k) * x[column];
+    return m->csr.tile_row ? m->csr.tile_row[tile]
+                           : (int32_t)smaller(tile * m->csr.height, m->rows);
 }
 
-/* A x over a range of entries, with several loads in flight and no long chain of sums. */
-BODY scalar csr_range_sum(const struct storage *m, const scalar *x, int64_t begin, int64_t end,
-                          struct team team)
+/* Takes the sum of one piece of a row. Returns whether that completes the row, and then its sum. */
+BODY bool completes_row(const struct csr *csr, int64_t piece, int64_t row, struct team team,
+                        scalar *sum)
 {
-    enum { AHEAD = 4 };
-    int64_t k = begin + team.lane;
-    scalar sum = ZERO;
-    for (; k + (int64_t)(AHEAD - 1) * team.size < end; k += (int64_t)AHEAD * team.size) {
-        scalar term[AHEAD];
-        UNROLL
-        for (int64_t b = 0; b < AHEAD; b++)
-            term[b] = csr_term(m, x, k + b * team.size);
-        sum += (term[0] + term[1]) + (term[2] + term[3]);
-    }
-    UNROLL
-    for (int64_t b = 0; b < AHEAD - 1; b++)
-        sum += k + b * team.size < end ? csr_term(m, x, k + b * team.size) : ZERO;
-    return team_sum(team, sum);
+    int64_t first = piece - (int)(csr->piece_start[piece] - csr->start[row]) / TILE_ENTRIES;
+    int pieces = (int)divide_up(csr->start[row + 1] - csr->start[row], TILE_ENTRIES);
+    if (team.lane == 0)
+        csr->piece_sum[piece] = *sum;
+    if (!is_last_to_arrive(csr->pieces_done + first, (unsigned)pieces))
+        return false;
+    *sum = ZERO;
+    for (int other = team.lane; other < pieces; other += team.size)
+        *sum += csr->piece_sum[first + other];
+    *sum = team_sum(team, *sum);
+    return true;
 }
 
-BODY void csr_sum_pieces(const struct csr_sum_pieces *a, int64_t piece, struct team team)
+/* A piece of a row or, if `piece` is negative, all of one that has none. */
+BODY void multiply_one_row(const struct csr_multiply *a, struct finisher *finisher, int64_t row,
+                           int64_t piece, struct team team)
 {
     const struct csr *csr = &a->matrix.csr;
-    scalar sum =
-        csr_range_sum(&a->matrix, a->x, csr->piece_start[piece], piece_end(csr, piece), team);
-    if (team.lane == 0)
-        csr->piece_sum[piece] = sum;
+    int64_t begin = piece < 0 ? csr->start[row] : csr->piece_start[piece];
+    int64_t end = piece < 0 ? csr->start[row + 1] : piece_end(csr, piece);
+    if (end - begin >= PIECED_ROW)
+        return;
+    scalar sum = sum_entries(a, begin, end);
+    if ((piece < 0 || completes_row(csr, piece, row, team, &sum)) && team.lane == 0)
+        finish_rows(&a->product, finisher, a->matrix.place, row, 1, &sum);
 }
-TEAM_SHAPE(csr_sum_pieces);
-
-BODY scalar csr_row_sum(const struct storage *m, const scalar *x, int64_t row, struct team team)
-{
-    int64_t begin = m->csr.start[row];
-    int64_t end = m->csr.start[row + 1];
-    if (end - begin < PIECED_ROW)
-        return csr_range_sum(m, x, begin, end, team);
-    int64_t first = first_piece(&m->csr, row);
-    scalar sum = ZERO;
-    FOR_TEAM (piece, first, first + divide_up(end - begin, TILE_ENTRIES), team)
-        sum += m->csr.piece_sum[piece];
-    return team_sum(team, sum);
-}
-
-#include OWN_VERSION(multiply_tile)
 
 BODY void csr_multiply(const struct csr_multiply *a, struct span *span)
 {
     const struct csr *csr = &a->matrix.csr;
     struct finisher finisher;
     begin_product(&a->product, &finisher);
-    FOR_EACH (tile, span) {
-        int64_t first = csr->tile_row ? csr->tile_row[tile] : tile * csr->height;
-        int64_t end =
-            csr->tile_row ? csr->tile_row[tile + 1] : smaller(first + csr->height, a->matrix.rows);
-        multiply_tile(a, &finisher, first, (int)(end - first));
+    FOR_EACH (item, span) {
+        int64_t tile = item - csr->pieces;
+        int32_t first = tile < 0 ? csr->piece_row[item] : first_row_of_tile(&a->matrix, tile);
+        int count = tile < 0 ? 1 : first_row_of_tile(&a->matrix, tile + 1) - first;
+        if (count == 1)
+            multiply_one_row(a, &finisher, first, tile < 0 ? item : -1, team_in(span));
+        else
+            multiply_tile(a, &finisher, first, count);
     }
     end_product(&a->product, &finisher, span);
 }
-SPAN_SHAPE(csr_multiply);
+CROWDED_SPAN_SHAPE(csr_multiply, IS_COMPLEX ? 0 : 4);
 
 #endif
 #endif

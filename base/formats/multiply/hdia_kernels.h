@@ -33,16 +33,19 @@ TYPED_KERNEL(stencil_multiply);
 enum { ABREAST = rows_abreast(LANES == 1, sizeof(scalar)) };
 
 /* Adds `count` diagonals to the sums of `groups` groups, a slice apart. A careful pass minds the
- * edges, and skips padding. */
+ * edges, and skips padding. The diagonals are taken from both ends in turn, so that a mirrored one
+ * is read while its image is in the cache. */
 BODY void add_diagonals(const struct storage *m, const scalar *vector,
                         const struct diagonal *diagonal, int count, int64_t first, int groups,
                         int batch, bool careful, scalar *sum)
 {
-    for (; count > 0; count -= batch, diagonal += batch) {
+    for (; count > 0; count -= batch, diagonal += batch > 1 ? batch / 2 : 1 - count % 2) {
         struct diagonal taken[BATCH];
         UNROLL
-        for (int b = 0; b < batch; b++)
-            taken[b] = diagonal[b == 0 || b < count ? b : 0];
+        for (int b = 0; b < batch; b++) {
+            bool from_end = batch > 1 ? b % 2 : count % 2 == 0;
+            taken[b] = diagonal[b > 0 && b >= count ? 0 : from_end ? count - 1 - b / 2 : b / 2];
+        }
         const scalar *value = m->value + first;
         fetch_group_ahead(value + taken[0].base);
         FOR_LANES (lane) {
@@ -84,8 +87,10 @@ BODY void multiply_diagonals(const struct product *product, const struct storage
     UNROLL
     for (int g = 0; g < groups; g++)
         clear_group(sum[g]);
-    if (inner)
+    if (inner) {
+        fetch_group_ahead(product->x + first + diagonal[count - 1].offset);
         add_diagonals(m, product->x, diagonal, count, first, groups, BATCH, false, (scalar *)sum);
+    }
     UNROLL
     for (int g = 0; g < groups; g++, first += SLICE) {
         if (!inner || !is_finite_group(sum[g])) {

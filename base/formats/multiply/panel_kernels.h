@@ -7,14 +7,14 @@
 #include "base/formats/product.h"
 #include "base/formats/walk.h"
 
-enum { BAND_ROWS = 256, PACK_BYTES = 16, STRIDED_COLUMNS = 8, WIDE_PACKS = 4 };
+enum { BAND_ROWS = 256, PACK_BYTES = 16, STRIDED_COLUMNS = 8, WIDE_PACKS = 4, BROAD_PACKS = 2 };
 
 struct panel_task {
     struct panel_product panel;
     struct storage matrix;
     uint32_t bands;
-    uint32_t runs;           /* if set, items run through this many times BAND_ROWS in each band */
     int sharer_bits;         /* CSR: 2^sharer_bits adjacent threads share a row's entries */
+    bool packed_results;     /* y and z divide into packs too */
     bool of_pieces;          /* the rows are the pieces of CSR's long rows */
     const scalar *piece_sum; /* or else, their sums: panel.columns for each piece */
 };
@@ -25,7 +25,7 @@ struct multiply_strided {
 };
 TYPED_KERNEL(multiply_strided);
 
-/* For vectors stored by rows that divide into aligned packs of PACK_BYTES. A thread has one. */
+/* For an x stored by rows that divide into aligned packs of PACK_BYTES. A thread has one. */
 struct multiply_packed {
     struct panel_task task;
 };
@@ -36,6 +36,13 @@ struct multiply_wide {
     struct panel_task task;
 };
 TYPED_KERNEL(multiply_wide);
+
+/* The same with BROAD_PACKS, for a team of at least four that has no sharers. Its threads share the
+ * loading of a row's terms, and so hold little but their packs. */
+struct multiply_broad {
+    struct panel_task task;
+};
+TYPED_KERNEL(multiply_broad);
 
 #ifdef TYPED_BODIES
 
@@ -50,6 +57,7 @@ struct __attribute__((aligned(PACK_BYTES))) pack {
 struct share {
     bool packed;
     int count, most;
+    struct team team;    /* the threads that have this row */
     struct team sharers; /* the threads that have these columns of this row */
     int64_t first, step;
     struct pack sum[STRIDED_COLUMNS];
@@ -71,9 +79,10 @@ BODY int pack_width(bool packed)
     return packed ? (int)PACK : 1;
 }
 
-BODY scalar *share_address(const struct share *share, struct dense vectors, int64_t row, int p)
+BODY scalar *share_address(const struct share *share, struct dense vectors, bool packed,
+                           int64_t row, int p)
 {
-    int64_t stride = share->packed ? 1 : vectors.column_stride;
+    int64_t stride = packed ? 1 : vectors.column_stride;
     return vectors.data + share->first * stride + row * vectors.row_stride +
            p * (share->step * stride);
 }
@@ -96,8 +105,9 @@ BODY void add_term(struct share *share, struct row_term term, struct dense x, bo
     for (int p = 0; p < STRIDED_COLUMNS; p++) {
         if (p >= share->most)
             continue;
-        struct pack pack = load_pack(share_address(share, x, term.column, p), share->packed,
-                                     live && (p == 0 || p < share->count));
+        struct pack pack =
+            load_pack(share_address(share, x, share->packed, term.column, p), share->packed,
+                      live && ((p == 0 && share->most != BROAD_PACKS) || p < share->count));
         UNROLL
         for (int i = 0; i < PACK; i++)
             if (i < pack_width(share->packed))
@@ -105,15 +115,32 @@ BODY void add_term(struct share *share, struct row_term term, struct dense x, bo
     }
 }
 
-BODY void skip_terms(struct walk *walk, int count)
+/* The term that a lane of the team holds. */
+BODY struct row_term term_of_lane(struct team team, struct row_term term, int lane)
 {
-    walk->next += count;
-    walk->left -= count;
+#ifdef HOST_BODIES
+    (void)team;
+    (void)lane;
+#else
+    term.value = make_scalar(__shfl_sync(team.mask, real_part(term.value), lane, team.size),
+                             __shfl_sync(team.mask, imaginary_part(term.value), lane, team.size));
+    term.column = __shfl_sync(team.mask, term.column, lane, team.size);
+#endif
+    return term;
 }
 
-BODY void add_row(const struct panel_task *t, enum layout layout, struct walk walk,
-                  struct share *share)
+/* Padding, and a term in another rank's column, become zero. */
+BODY struct row_term own_term(const struct storage *m, enum layout layout, struct row_term term)
 {
+    term.value = layout == IN_DIAGONALS || has_column(m, term.column) ? term.value : ZERO;
+    return term;
+}
+
+/* Each thread loads the terms for itself. */
+BODY void add_row_alone(const struct panel_task *t, enum layout layout, struct walk walk,
+                        struct share *share)
+{
+    const struct storage *m = &t->matrix;
     const int batch = BATCH == 1 || share->most == 1 ? BATCH : BATCH / 2;
     while (walk.left > 0) {
         struct row_term term[BATCH];
@@ -121,17 +148,46 @@ BODY void add_row(const struct panel_task *t, enum layout layout, struct walk wa
         for (int b = 0; b < BATCH; b++) {
             if (b >= batch)
                 continue;
-            term[b] = next_term(&t->matrix, layout, &walk);
+            term[b] = own_term(m, layout, next_term(m, layout, &walk));
             if (layout == IN_ROWS)
-                skip_terms(&walk, share->sharers.size - 1);
-            if (layout == IN_SLICES && term[b].column < 0)
-                term[b].value = ZERO;
+                skip_terms(m, layout, &walk, share->sharers.size - 1);
         }
         UNROLL
         for (int b = 0; b < BATCH; b++)
             if (b < batch)
                 add_term(share, term[b], t->panel.x, !is_zero(term[b].value));
     }
+}
+
+/* Each thread of the team loads a different term, and all use all. */
+BODY void add_row_together(const struct panel_task *t, enum layout layout, struct walk walk,
+                           struct share *share)
+{
+    enum { AT_ONCE = (BATCH + 1) / 2 };
+    const struct storage *m = &t->matrix;
+    struct team team = share->team;
+    for (; walk.left > 0; skip_terms(m, layout, &walk, team.size)) {
+        struct row_term held = own_term(m, layout, later_term(m, layout, walk, team.lane));
+        held.column = is_zero(held.value) ? -1 : held.column;
+        for (int first = 0; first < team.size && first < walk.left; first += AT_ONCE) {
+            struct row_term term[AT_ONCE];
+            UNROLL
+            for (int b = 0; b < AT_ONCE; b++)
+                term[b] = term_of_lane(team, held, first + b);
+            UNROLL
+            for (int b = 0; b < AT_ONCE; b++)
+                add_term(share, term[b], t->panel.x, term[b].column >= 0);
+        }
+    }
+}
+
+BODY void add_row(const struct panel_task *t, enum layout layout, struct walk walk,
+                  struct share *share)
+{
+    if (share->most == BROAD_PACKS)
+        add_row_together(t, layout, walk, share);
+    else
+        add_row_alone(t, layout, walk, share);
 }
 
 BODY void add_csr_row(const struct panel_task *t, int64_t row, struct share *share)
@@ -143,7 +199,7 @@ BODY void add_csr_row(const struct panel_task *t, int64_t row, struct share *sha
         walk.left = (int)(piece_end(csr, row) - walk.next);
     }
     if (walk.left < PIECED_ROW) {
-        skip_terms(&walk, share->sharers.lane);
+        skip_terms(&t->matrix, IN_ROWS, &walk, share->sharers.lane);
         add_row(t, IN_ROWS, walk, share);
     } else {
         struct dense sums = {(scalar *)t->piece_sum, t->panel.columns, 1};
@@ -160,28 +216,35 @@ BODY void add_csr_row(const struct panel_task *t, int64_t row, struct share *sha
                 team_sum(share->sharers, share->sum[k / PACK].part[k % PACK]);
 }
 
-BODY void store_share(const struct panel_product *panel, const struct share *share, int64_t row)
+BODY void store_share(const struct panel_task *t, const struct share *share, int64_t row)
 {
+    const struct panel_product *panel = &t->panel;
     scalar alpha = get_coefficient(panel->alpha);
     scalar beta = get_coefficient(panel->beta);
+    bool whole = share->packed && t->packed_results;
     UNROLL
     for (int p = 0; p < STRIDED_COLUMNS; p++) {
         if (p >= share->most || p >= share->count)
             continue;
-        struct pack z =
-            load_pack(share_address(share, panel->y, row, p), share->packed, !is_zero(beta));
+        const scalar *y = share_address(share, panel->y, false, row, p);
+        scalar *z = share_address(share, panel->z, false, row, p);
+        struct pack pack = load_pack(y, true, whole && !is_zero(beta));
         UNROLL
-        for (int i = 0; i < PACK; i++)
-            if (i < pack_width(share->packed))
-                z.part[i] = alpha * share->sum[p].part[i] + beta * z.part[i];
-        if (share->packed)
-            *(struct pack *)share_address(share, panel->z, row, p) = z;
-        else
-            *share_address(share, panel->z, row, p) = z.part[0];
+        for (int i = 0; i < PACK; i++) {
+            if (i >= pack_width(share->packed))
+                continue;
+            if (!whole && !is_zero(beta))
+                pack.part[i] = y[i * panel->y.column_stride];
+            pack.part[i] = alpha * share->sum[p].part[i] + beta * pack.part[i];
+            if (!whole)
+                z[i * panel->z.column_stride] = pack.part[i];
+        }
+        if (whole)
+            *(struct pack *)z = pack;
     }
 }
 
-BODY void multiply_share(const struct panel_task *t, int64_t row, struct team sharers, bool packed,
+BODY void multiply_share(const struct panel_task *t, int64_t row, struct team team, bool packed,
                          int most, int64_t first, int64_t step)
 {
     const struct storage *m = &t->matrix;
@@ -189,7 +252,8 @@ BODY void multiply_share(const struct panel_task *t, int64_t row, struct team sh
     share.packed = packed;
     share.count = 0;
     share.most = most;
-    share.sharers = sharers;
+    share.team = team;
+    share.sharers = part_of(team, 1 << t->sharer_bits);
     share.first = first;
     share.step = step;
     UNROLL
@@ -206,7 +270,7 @@ BODY void multiply_share(const struct panel_task *t, int64_t row, struct team sh
     else
         add_row(t, IN_BLOCKS, begin_walk(m, IN_BLOCKS, row), &share);
     if (share.sharers.lane == 0)
-        store_share(&t->panel, &share, placed(t->panel.place, row));
+        store_share(t, &share, placed(t->panel.place, row));
 }
 
 BODY void multiply_panel(const struct panel_task *t, struct span *span, bool packed, int most)
@@ -214,17 +278,17 @@ BODY void multiply_panel(const struct panel_task *t, struct span *span, bool pac
     struct team team = team_in(span);
     int64_t step = (int64_t)(team.size >> t->sharer_bits) * pack_width(packed);
     int64_t own = (int64_t)(team.lane >> t->sharer_bits) * pack_width(packed);
-    uint32_t period = t->runs ? t->runs : t->bands;
     FOR_EACH (item, span) {
         uint32_t place = (uint32_t)((uint64_t)item / BAND_ROWS);
-        uint32_t slow = period == 1 ? place : place / period;
-        uint32_t fast = place - slow * period;
-        int64_t row = (int64_t)(t->runs ? fast : slow) * BAND_ROWS + (item & (BAND_ROWS - 1));
+        uint32_t run = t->bands == 1 ? place : place / t->bands;
+        uint32_t band = place - run * t->bands;
+        int64_t row = (int64_t)run * BAND_ROWS + (item & (BAND_ROWS - 1));
         if (row >= (t->of_pieces ? t->matrix.csr.pieces : t->matrix.rows))
             continue;
-        for (int64_t first = (t->runs ? slow : fast) * step * most + own; first < t->panel.columns;
+        for (int64_t first = band * step * most;
+             first + (most == BROAD_PACKS ? 0 : own) < t->panel.columns;
              first += t->bands * step * most)
-            multiply_share(t, row, part_of(team, 1 << t->sharer_bits), packed, most, first, step);
+            multiply_share(t, row, team, packed, most, first + own, step);
     }
 }
 
@@ -232,7 +296,7 @@ BODY void multiply_strided(const struct multiply_strided *a, struct span *span)
 {
     multiply_panel(&a->task, span, false, STRIDED_COLUMNS);
 }
-SPAN_SHAPE(multiply_strided);
+CROWDED_SPAN_SHAPE(multiply_strided, IS_COMPLEX ? 0 : 3);
 
 BODY void multiply_packed(const struct multiply_packed *a, struct span *span)
 {
@@ -244,7 +308,13 @@ BODY void multiply_wide(const struct multiply_wide *a, struct span *span)
 {
     multiply_panel(&a->task, span, true, WIDE_PACKS);
 }
-SPAN_SHAPE(multiply_wide);
+CROWDED_SPAN_SHAPE(multiply_wide, IS_COMPLEX ? 0 : 3);
+
+BODY void multiply_broad(const struct multiply_broad *a, struct span *span)
+{
+    multiply_panel(&a->task, span, true, BROAD_PACKS);
+}
+SPAN_SHAPE(multiply_broad);
 
 #endif
 #endif

@@ -1,6 +1,9 @@
 kernel_folders += base/formats/sweep
 library_sources += \
     base/formats/sweep/kernels.h \
+    base/formats/sweep/lent.c \
+    base/formats/sweep/lent.h \
+    base/formats/sweep/lent_kernels.h \
     base/formats/sweep/levels.c \
     base/formats/sweep/levels_kernels.h \
     base/formats/sweep/order_kernels.h \

@@ -12,6 +12,7 @@ enum {
     SLOTS_PER_THREAD = 8,
     WIDE_LEVEL = 150000,    /* rows whose workspace costs more than a launch for each level does */
     UNCACHED_LEVEL = 60000, /* elements of b whose sectors leave the cache before the next level */
+    WARP_COLUMNS = 32,      /* the fewest that are worth a whole warp for one node */
     NARROW_LEVEL = 5        /* slices that one multiprocessor solves faster than several can meet */
 };
 
@@ -87,9 +88,9 @@ static uint64_t *sort_by_level(struct level_sweep *sweep, struct triangle triang
     return keys;
 }
 
-/* Gives the nodes their positions and cuts them into slices. */
+/* Gives the nodes their positions and cuts them into slices. Fills `needs` for each position. */
 static void cut_slices(struct level_sweep *sweep, struct triangle triangle, const int32_t *level,
-                       int32_t *position_of)
+                       int32_t *position_of, int32_t *needs)
 {
     struct device *device = sweep->base.device;
     struct level_pack *pack = &sweep->pack;
@@ -99,7 +100,7 @@ static void cut_slices(struct level_sweep *sweep, struct triangle triangle, cons
     int32_t *first_of_key = device_allocate(device, pack->levels << TEAM_KEY_BITS, sizeof(int32_t));
     pack->row = sweep_allocate(&sweep->base, pack->rows, sizeof *pack->row);
     run_index(place_nodes, device, over(nodes), keys, sorted, *pack, triangle.upper, position_of,
-              first_of_key);
+              first_of_key, needs);
     device_release(device, sorted);
 
     int64_t *slices_before = device_allocate(device, nodes + 1, sizeof *slices_before);
@@ -113,20 +114,23 @@ static void cut_slices(struct level_sweep *sweep, struct triangle triangle, cons
     device_release(device, keys);
 }
 
-/* Links the slices, and makes room for their values. */
+/* Links the slices, and makes room for their values, unless those are lent. */
 static void fill_slices(struct level_sweep *sweep, struct triangle triangle,
-                        const int32_t *position_of)
+                        const int32_t *position_of, const int32_t *needs)
 {
     struct sweep *base = &sweep->base;
     struct device *device = base->device;
     struct level_pack *pack = &sweep->pack;
     int64_t *start = device_allocate(device, pack->slices + 1, sizeof *start);
-    run_index(size_slices, device, over_slices(device, pack->slices * SLICE), triangle, *pack,
-              start);
+    run_index(size_slices, device, over_slices(device, pack->slices * SLICE), needs, *pack, start);
+    if (is_lent(base)) {
+        device_release(device, start);
+        return;
+    }
     int64_t links = device_scan(device, start, pack->slices);
     pack->link = sweep_allocate(base, links, sizeof *pack->link);
     run_index(link_slices, device, over_slices(device, (pack->slices + 1) * SLICE), triangle, *pack,
-              start, position_of);
+              start, needs, position_of);
     device_release(device, start);
 
     size_t size = kr_type_size(base->type);
@@ -148,12 +152,30 @@ static bool needs_gathering(const struct level_pack *pack, int64_t columns)
     return pack->rows * columns > UNCACHED_LEVEL * pack->levels;
 }
 
+/* A node with very many links would hold up its level. */
+static void prepare_whole_nodes(struct level_sweep *sweep)
+{
+    struct device *device = sweep->base.device;
+    struct level_pack *pack = &sweep->pack;
+    int64_t nodes = pack->rows / pack->block;
+    int64_t *most_links = device_zeros(device, 1, sizeof *most_links);
+    pack->slice_at = device_allocate(device, nodes, sizeof *pack->slice_at);
+    run_index(locate_slices, device, over(pack->slices), *pack, most_links);
+    if (device_read_int64(device, most_links, 0) <= LINKS_PER_WARP) {
+        sweep->base.bytes += nodes * (int64_t)sizeof *pack->slice_at;
+    } else {
+        device_release(device, pack->slice_at);
+        pack->slice_at = NULL;
+    }
+    device_release(device, most_links);
+}
+
 static void prepare_columns(struct level_sweep *sweep)
 {
     struct sweep *base = &sweep->base;
     struct level_pack *pack = &sweep->pack;
-    pack->position_of = sweep_allocate(base, pack->rows, sizeof *pack->position_of);
-    run_index(invert_order, base->device, over(pack->rows), pack->row, pack->position_of);
+    if (!is_lent(base) && base->choice.columns >= WARP_COLUMNS)
+        prepare_whole_nodes(sweep);
     if (needs_gathering(pack, base->choice.columns))
         pack->gathered =
             sweep_allocate(base, pack->rows * base->choice.columns, kr_type_size(base->type));
@@ -180,11 +202,15 @@ static void prepare_polling(struct level_sweep *sweep)
     choice->columns = choice->columns > 1 ? (int)round_up(choice->columns, COLUMN_GROUP) : 1;
     int64_t bytes = pack->rows * choice->columns * (int64_t)kr_type_size(base->type);
     pack->workspace = sweep_allocate(base, bytes + WORKSPACE_SPARE, 1);
-    if (choice->schedule == NARROW)
-        return;
-    if (choice->columns > 1)
+    bool reorders = choice->schedule == BY_POLLING && choice->columns > 1;
+    if (reorders || is_lent(base)) {
+        pack->position_of = sweep_allocate(base, pack->rows, sizeof *pack->position_of);
+        run_index(invert_order, base->device, over(pack->rows), pack->row, pack->position_of);
+    }
+    if (reorders)
         prepare_columns(sweep);
-    if (choice->after && choice->after->choice.schedule == BY_POLLING)
+    if (choice->schedule == BY_POLLING && choice->after &&
+        choice->after->choice.schedule == BY_POLLING)
         prepare_handing(sweep, choice->after);
 }
 
@@ -202,9 +228,11 @@ static void analyze(struct sweep *base, struct triangle triangle)
 
     int32_t *position_of =
         polls(sweep) ? device_allocate(device, triangle.rows.count, sizeof *position_of) : NULL;
-    cut_slices(sweep, triangle, level, position_of);
+    int32_t *needs = device_allocate(device, triangle.rows.count, sizeof *needs);
+    cut_slices(sweep, triangle, level, position_of, needs);
     device_release(device, level);
-    fill_slices(sweep, triangle, position_of);
+    fill_slices(sweep, triangle, position_of, needs);
+    device_release(device, needs);
     device_release(device, position_of);
     if (polls(sweep))
         prepare_polling(sweep);
@@ -235,8 +263,10 @@ static void launch_solve(const struct level_sweep *sweep, struct right_sides sid
     /* Stored by rows, b is read in whole sectors as it is. */
     if (sides.b.column_stride == 1 || !needs_gathering(&pack, sides.columns))
         pack.gathered = NULL;
+    if (sides.columns < WARP_COLUMNS)
+        pack.slice_at = NULL;
     run(solve_slices, base->device, base->type, launch, pack, sides, row_of_b,
-        base->choice.schedule == NARROW);
+        base->choice.schedule == NARROW, base->lent);
 }
 
 static void solve(struct sweep *base, const struct right_sides *sides)
@@ -275,6 +305,7 @@ static void destroy(struct sweep *base)
     device_release(base->device, sweep->pack.first_slice);
     device_release(base->device, sweep->pack.row);
     device_release(base->device, sweep->pack.position_of);
+    device_release(base->device, sweep->pack.slice_at);
     device_release(base->device, sweep->pack.link);
     device_release(base->device, sweep->pack.value);
     device_release(base->device, sweep->pack.diagonal);

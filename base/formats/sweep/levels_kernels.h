@@ -4,12 +4,14 @@
 #ifndef KR_SWEEP_LEVELS_KERNELS_H
 #define KR_SWEEP_LEVELS_KERNELS_H
 
+#include "base/formats/sweep/lent.h"
 #include "base/formats/sweep/order_kernels.h"
 
 enum {
     NO_LINK = -1,
-    COLUMN_GROUP = 4,    /* a workspace has one column or a multiple of this */
-    WORKSPACE_SPARE = 32 /* bytes after its last column */
+    LINKS_PER_WARP = 128, /* the most of a node that one warp solves by itself */
+    COLUMN_GROUP = 4,     /* a workspace has one column or a multiple of this */
+    WORKSPACE_SPARE = 32  /* bytes after its last column */
 };
 
 /* Nodes of one level, for at most SLICE threads. The links of node i are start + i, and so on in
@@ -18,8 +20,8 @@ enum {
 struct __attribute__((aligned(16))) level_slice {
     int64_t start;
     int32_t first; /* node's position */
-    int16_t nodes;
-    int16_t team_bits; /* the logarithm of the threads that share a row */
+    int nodes : 24;
+    int team_bits : 8; /* the logarithm of the threads that share a row */
 };
 
 struct level_pack {
@@ -29,11 +31,12 @@ struct level_pack {
     int32_t *first_slice;      /* of each level, and the end */
     int32_t *row;              /* at each position */
     int32_t *link;             /* NO_LINK, or a needed node: its position if there is a workspace */
-    scalar *value;
-    scalar *diagonal;  /* by position, from load_diagonal; NULL if it would all be ones */
-    scalar *workspace; /* solutions by position, for rows to poll; NULL if they do not */
-    /* Only where several columns are polled: */
+    scalar *value;             /* none of these three if the triangle is lent */
+    scalar *diagonal;          /* by position, from load_diagonal; NULL if it would all be ones */
+    scalar *workspace;         /* solutions by position, for rows to poll; NULL if they do not */
+    /* Only where several columns, or lent rows, are polled: */
     int32_t *position_of; /* each row */
+    int32_t *slice_at;    /* each node's position; NULL if a warp never takes a node for itself */
     scalar *gathered;     /* right-hand sides by position; NULL if they are read where they lie */
 };
 
@@ -44,6 +47,7 @@ struct place_nodes {
     struct level_pack pack;
     bool upper;
     int32_t *position_of, *first_of_key;
+    int32_t *needs; /* how many dependencies there are at each position */
 };
 INDEX_KERNEL(place_nodes);
 
@@ -67,7 +71,7 @@ INDEX_KERNEL(list_slices);
 
 /* Sets each slice's nodes, and counts its links. */
 struct size_slices {
-    struct triangle triangle;
+    const int32_t *needs;
     struct level_pack pack;
     int64_t *links;
 };
@@ -78,9 +82,16 @@ struct link_slices {
     struct triangle triangle;
     struct level_pack pack;
     const int64_t *start;
-    const int32_t *position_of;
+    const int32_t *needs, *position_of;
 };
 INDEX_KERNEL(link_slices);
+
+/* Sets slice_at, and notes the most links that a node has. An item is a slice. */
+struct locate_slices {
+    struct level_pack pack;
+    int64_t *most_links;
+};
+INDEX_KERNEL(locate_slices);
 
 /* Gives each node of a pack its level, counted from the last. An item is a slice. */
 struct reverse_levels {
@@ -116,6 +127,7 @@ struct solve_slices {
     struct right_sides sides;
     const int32_t *row_of_b; /* at each position */
     bool narrow;
+    struct lent_triangle lent;
 };
 TYPED_KERNEL(solve_slices);
 
@@ -133,7 +145,8 @@ BODY int32_t node_at(const struct level_pack *pack, int64_t position)
 
 BODY void place_nodes(const struct place_nodes *a, int64_t position)
 {
-    int64_t node = a->sorted_node[position];
+    int32_t node = (int32_t)(a->sorted_node[position] & INT32_MAX);
+    a->needs[position] = (int32_t)(a->sorted_node[position] >> NEEDS_SHIFT);
     int block = a->pack.block;
     for (int r = 0; r < block; r++)
         a->pack.row[position * block + r] = (int32_t)row_of_node(node, block, a->upper, r);
@@ -159,7 +172,7 @@ BODY void list_slices(const struct list_slices *a, int64_t position)
     if (!is_end && a->slices_before[position + 1] == index)
         return;
     uint64_t key = is_end ? (uint64_t)a->pack.levels << TEAM_KEY_BITS : a->key[position];
-    struct level_slice slice = {0, (int32_t)position, 0, (int16_t)team_bits_of(key)};
+    struct level_slice slice = {0, (int32_t)position, 0, team_bits_of(key)};
     a->pack.slice[index] = slice;
     if (position == 0 || key >> TEAM_KEY_BITS != a->key[position - 1] >> TEAM_KEY_BITS)
         a->pack.first_slice[key >> TEAM_KEY_BITS] = (int32_t)index;
@@ -171,10 +184,10 @@ BODY void size_slices(const struct size_slices *a, int64_t index, struct team te
     struct level_slice *slice = a->pack.slice + index;
     int64_t longest = 0;
     FOR_TEAM (position, slice[0].first, slice[1].first, team)
-        longest = larger(longest, dependencies_of(a->triangle, node_at(&a->pack, position)).count);
+        longest = larger(longest, a->needs[position]);
     longest = team_max(team, longest);
     if (team.lane == 0) {
-        slice->nodes = (int16_t)(slice[1].first - slice[0].first);
+        slice->nodes = slice[1].first - slice[0].first;
         a->links[index] = longest * slice->nodes;
     }
 }
@@ -190,8 +203,9 @@ BODY void link_slices(const struct link_slices *a, int64_t index, struct team te
     int nodes = slice->nodes;
     int sharing = SLICE / nodes;
     FOR_TEAM (thread, 0, (int64_t)nodes * sharing, team) {
-        int32_t node = node_at(&a->pack, slice->first + (int)thread % nodes);
-        struct dependencies needs = dependencies_of(a->triangle, node);
+        int64_t position = slice->first + (int)thread % nodes;
+        struct dependencies needs =
+            counted_dependencies(a->triangle, node_at(&a->pack, position), a->needs[position]);
         int j = (int)thread / nodes;
         for (int64_t slot = a->start[index] + thread; slot < a->start[index + 1];
              slot += (int64_t)nodes * sharing, j += sharing) {
@@ -201,6 +215,15 @@ BODY void link_slices(const struct link_slices *a, int64_t index, struct team te
     }
 }
 TEAM_SHAPE(link_slices);
+
+BODY void locate_slices(const struct locate_slices *a, int64_t index)
+{
+    const struct level_slice *slice = a->pack.slice + index;
+    for (int i = 0; i < slice->nodes; i++)
+        a->pack.slice_at[slice->first + i] = (int32_t)index;
+    note_largest(a->most_links, (slice[1].start - slice[0].start) / slice->nodes);
+}
+ITEM_SHAPE(locate_slices);
 
 BODY void reverse_levels(const struct reverse_levels *a, int64_t index, struct team team)
 {

@@ -31,6 +31,9 @@ struct check_levels {
 };
 INDEX_KERNEL(check_levels);
 
+/* Beside each key goes its node and, from this bit on, how many others that needs. */
+enum { NEEDS_SHIFT = 32 };
+
 struct make_level_keys {
     struct triangle triangle;
     const int32_t *level;
@@ -63,12 +66,13 @@ TEAM_SHAPE(check_levels);
 
 BODY void make_level_keys(const struct make_level_keys *a, int64_t node)
 {
-    int64_t slots = (int64_t)dependencies_of(a->triangle, node).count * a->block;
+    int64_t needs = dependencies_of(a->triangle, node).count;
+    int64_t slots = needs * a->block;
     int team_bits = 0;
     while (team_bits < a->most_team_bits && a->slots_per_thread << team_bits < slots)
         team_bits++;
     a->key[node] = (uint64_t)(a->level[node] - 1) << TEAM_KEY_BITS | (uint64_t)team_bits;
-    a->node[node] = node;
+    a->node[node] = needs << NEEDS_SHIFT | node;
 }
 ITEM_SHAPE(make_level_keys);
 

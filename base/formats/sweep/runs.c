@@ -1,6 +1,7 @@
 /* The run schedule, which is for host memory; runs_kernels.h describes its storage. */
 #include "base/context.h"
 #include "base/formats/sweep.h"
+#include "base/formats/sweep/lent_kernels.h"
 #include "base/formats/sweep/solve_runs_kernels.h"
 
 #include <stdlib.h>
@@ -84,8 +85,12 @@ static void encode(struct run_sweep *sweep, struct triangle triangle)
         words += counts.first_word;
         values += counts.first_value;
     }
-    pack->word = sweep_allocate(base, words, sizeof *pack->word);
-    pack->value = sweep_allocate(base, values, kr_type_size(base->type));
+    if (is_lent(base)) {
+        pack->word = device_allocate(base->device, words, sizeof *pack->word);
+    } else {
+        pack->word = sweep_allocate(base, words, sizeof *pack->word);
+        pack->value = sweep_allocate(base, values, kr_type_size(base->type));
+    }
     run_index(encode_runs, base->device, over_runs(sweep), triangle, *pack);
 }
 
@@ -169,6 +174,10 @@ static void analyze(struct sweep *base, struct triangle triangle)
         return;
     base->levels = assign_levels(sweep);
     sort_by_level(sweep);
+    if (is_lent(base)) {
+        device_release(base->device, pack->word);
+        pack->word = NULL;
+    }
 }
 
 static void load(struct sweep *base, struct triangle_values values)
@@ -185,7 +194,9 @@ static void solve(struct sweep *base, const struct right_sides *sides)
                             .work = pack->run[pack->runs].first_value * sides->columns,
                             .stages = base->levels,
                             .stage_start = sweep->first_run};
-    if (pack->block > 1)
+    if (is_lent(base))
+        run(solve_lent_runs, base->device, base->type, launch, *pack, base->lent, *sides);
+    else if (pack->block > 1)
         run(solve_block_runs, base->device, base->type, launch, *pack, *sides);
     else if (sides->b.row_stride == 1 && sides->x.row_stride == 1)
         run(solve_runs, base->device, base->type, launch, *pack, *sides);

@@ -50,14 +50,20 @@ BODY int64_t row_of_node(int64_t node, int block, bool upper, int earlier)
     return node * block + (upper ? block - 1 - earlier : earlier);
 }
 
+/* Those of a node that is known to have `count`. */
+BODY struct dependencies counted_dependencies(struct triangle triangle, int64_t node, int64_t count)
+{
+    struct dependencies needs = {triangle.rows.start[node + triangle.upper] - triangle.upper,
+                                 (int)count, triangle.upper ? -1 : 1};
+    return needs;
+}
+
 BODY struct dependencies dependencies_of(struct triangle triangle, int64_t node)
 {
     int64_t split = entry_from(triangle.rows, node, node + triangle.upper);
-    int64_t begin = triangle.rows.start[node];
-    int64_t end = triangle.rows.start[node + 1];
-    struct dependencies lower = {begin, (int)(split - begin), 1};
-    struct dependencies upper = {end - 1, (int)(end - split), -1};
-    return triangle.upper ? upper : lower;
+    const int64_t *start = triangle.rows.start + node;
+    return counted_dependencies(triangle, node,
+                                triangle.upper ? start[1] - split : split - start[0]);
 }
 
 BODY int32_t needed_node(struct triangle triangle, struct dependencies needs, int64_t j)

@@ -1,15 +1,9 @@
 /* The values of a product on the GPU. An unmerged row is cut into pieces. A warp holds a piece's
  * columns and sums in shared memory, finds each term's place by bisection, and adds the terms that
  * share a place in the order of A's entries, so that it needs no atomics. */
-#include "cuda/product_terms.cuh"
+#include "cuda/replay_terms.cuh"
 
 enum { PIECE_WARPS = 8, SHORT_PIECE = 256 };
-
-struct multiplication {
-    struct operands m;
-    const scalar *a, *b;
-    scalar *c;
-};
 
 template <int HEADS>
 static __global__ __launch_bounds__(MERGE_BLOCK) void multiply_merged(const struct multiplication x,
@@ -219,6 +213,8 @@ void LAUNCHER(multiply_rows)(struct device *device, struct launch, const void *a
                                values->a,
                                values->b,
                                values->c};
+    if (product->record.place)
+        return launch_replay(device, product, x);
     launch_merge(product, sizeof(scalar), [&](auto heads, struct merge_shape shape) {
         launch_with(device, multiply_merged<heads()>, shape.blocks, MERGE_BLOCK, shape.shared_bytes,
                     x, shape.team, shape.room);

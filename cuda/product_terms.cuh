@@ -24,6 +24,12 @@ struct operands {
     struct rows a, b, c;
 };
 
+struct multiplication {
+    struct operands m;
+    const scalar *a, *b;
+    scalar *c;
+};
+
 BODY int lane_in_warp()
 {
     return threadIdx.x % WARP;

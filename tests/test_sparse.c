@@ -161,6 +161,15 @@ static struct listed listed_product(struct listed a, struct listed b)
     return finish(c);
 }
 
+/* In host memory. */
+static kr_array multiplied_values(const struct fixture *f, const struct sparse_product *product,
+                                  struct placed left, struct placed right, kr_type type)
+{
+    kr_array values = rubbish(f, product->result, type);
+    sparse_product_values(product, type, left.values.data, right.values.data, values.data);
+    return move_to(f, KR_HOST, values);
+}
+
 static void check_product(const struct fixture *f, struct listed a, struct listed b, kr_type type)
 {
     struct placed left = place(f, a, type);
@@ -169,9 +178,12 @@ static void check_product(const struct fixture *f, struct listed a, struct liste
     for (int i = 0; i < 2; i++) {
         struct sparse_product *product = sparse_product_create(left.pattern, right.pattern);
         assert_non_null(product);
-        values[i] = rubbish(f, product->result, type);
-        sparse_product_values(product, type, left.values.data, right.values.data, values[i].data);
-        values[i] = move_to(f, KR_HOST, values[i]);
+        values[i] = multiplied_values(f, product, left, right, type);
+        if (i == 0 && f->memory == KR_DEVICE) {
+            sparse_product_expect_repeats(product);
+            check_result(f, product->result, multiplied_values(f, product, left, right, type),
+                         listed_product(a, b));
+        }
         sparse_product_destroy(product);
     }
     assert_memory_equal(values[0].data, values[1].data,

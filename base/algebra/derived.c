@@ -160,6 +160,7 @@ static void update(const struct formula *f, kr_matrix *result)
     struct local_rows rows[MOST_OPERANDS];
     hold_operands(f, rows);
     check_patterns(f, result->origin, rows);
+    plan_expect_repeats(plan);
     /* A CSR matrix without ghosts stores just the array that the plan writes. */
     bool in_place = !result->ghost && result->local->format == &csr_format &&
                     result != f->operand[A] && result != f->operand[B];

@@ -148,6 +148,12 @@ struct rows_plan *plan_product(struct local_rows a, struct local_rows b, kr_layo
     return end_plan(plan);
 }
 
+void plan_expect_repeats(const struct rows_plan *plan)
+{
+    if (plan && plan->product)
+        sparse_product_expect_repeats(plan->product);
+}
+
 void product_values(const struct rows_plan *plan, kr_type type, const scalar *a, const scalar *b,
                     scalar *result)
 {

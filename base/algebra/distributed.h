@@ -17,6 +17,9 @@ struct local_rows plan_result(const struct rows_plan *plan);
 /* The same for the caller to keep and to give to local_rows_release, with room for values. */
 struct local_rows plan_new_rows(const struct rows_plan *plan, kr_type type);
 
+/* Says that the numeric phase will run many times; see sparse_product_expect_repeats. Local. */
+void plan_expect_repeats(const struct rows_plan *plan);
+
 int64_t plan_bytes(const struct rows_plan *plan);
 void plan_destroy(struct rows_plan *plan);
 

@@ -25,14 +25,27 @@ struct product_schedule {
     int64_t block_pieces, warp_pieces;
 };
 
+/* Where each term a(i, k) b(k, j) goes, in the order of A's entries and then of B's. */
+struct term_record {
+    int64_t terms, longest_row; /* the latter of C or A; 0 until the terms have been counted */
+    int64_t *start;             /* each row's first term */
+    uint16_t *place;            /* in the row of C; NULL if there is no record */
+};
+
 struct sparse_product {
     struct pattern *a, *b, *result;
     struct product_schedule schedule;
+    struct term_record record;
 };
 
 struct sparse_product *sparse_product_create(struct pattern *a, struct pattern *b);
 void sparse_product_values(const struct sparse_product *product, kr_type type, const scalar *a,
                            const scalar *b, scalar *result);
+
+/* For a product whose values will be wanted many times. On a GPU the first call waits for the
+ * device and, if the rows are short, spends two bytes a term on making later ones quicker. */
+void sparse_product_expect_repeats(struct sparse_product *product);
+
 void sparse_product_destroy(struct sparse_product *product);
 int64_t sparse_product_bytes(const struct sparse_product *product);
 

@@ -67,6 +67,8 @@ BODY double wide_magnitude(wide value)
 
 BODY real magnitude(scalar value)
 {
+    if (!IS_COMPLEX && sizeof(real) == sizeof(float))
+        return fabsf((float)real_part(value));
     return (real)wide_magnitude(widen(value));
 }
 

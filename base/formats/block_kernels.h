@@ -2,6 +2,7 @@
 #ifndef KR_BLOCK_KERNELS_H
 #define KR_BLOCK_KERNELS_H
 
+#include "base/formats/product.h"
 #include "base/formats/rows.h"
 #include "base/formats/walk.h"
 
@@ -71,12 +72,16 @@ SPAN_SHAPE(narrow_reals);
 
 /* The mirror image of entry k of a row, or NO_ENTRY. In a stencil it is as far from the end of its
  * row as this is from the start, and in a stencil of blocks it is in the block that lies there. */
-BODY int64_t mirror_of(struct rows rows, int64_t row, int64_t k)
+BODY int64_t mirror_of(struct rows rows, const scalar *value, int64_t row, int64_t k)
 {
+    enum { ROWS_AHEAD = 16 };
     int64_t other = rows.column[k];
     int64_t begin = rows.start[other];
     int64_t end = rows.start[other + 1];
     int64_t guess = end - 1 - (k - rows.start[row]);
+    int ahead = (int)smaller(end - begin, INT16_MAX) * ROWS_AHEAD;
+    fetch_ahead(rows.column + guess, ahead * (int)sizeof(int32_t));
+    fetch_ahead(value + guess, ahead * (int)sizeof(scalar));
     for (int tries = 0; tries < 2 && guess >= begin && guess < end; tries++) {
         if (rows.column[guess] == row)
             return guess;
@@ -99,7 +104,7 @@ BODY void compare_with_transpose(const struct compare_with_transpose *a, struct 
             if (column >= row + IS_COMPLEX)
                 continue;
             scalar value = a->value[k];
-            int64_t mirror = mirror_of(a->rows, row, k);
+            int64_t mirror = mirror_of(a->rows, a->value, row, k);
             symmetric &= mirror != NO_ENTRY && a->value[mirror] == value;
             hermitian &= mirror != NO_ENTRY && a->value[mirror] == conjugate(value);
         }
@@ -119,7 +124,7 @@ BODY void inspect_values(const struct inspect_values *a, int64_t row, struct tea
     FOR_TEAM (k, a->rows.start[row], a->rows.start[row + 1], team) {
         scalar value = a->value[k];
         if (a->mirrored && a->rows.column[k] < row + a->hermitian &&
-            a->value[mirror_of(a->rows, row, k)] != conjugate_if(a->hermitian, value))
+            a->value[mirror_of(a->rows, a->value, row, k)] != conjugate_if(a->hermitian, value))
             not_mirrored = smaller(not_mirrored, k);
         if (!is_finite(value))
             not_finite = smaller(not_finite, k);
@@ -194,6 +199,7 @@ BODY bool largest_in_group(const struct storage *m, int64_t first, real *most)
         const struct diagonal *diagonal = first_diagonal(&m->hdia, first);
         for (int left = diagonals_of(&m->hdia, first); left > 0; left--, diagonal++) {
             const scalar *value = m->value + diagonal->base + first;
+            fetch_group_ahead(value);
             int64_t begin = larger(0, -diagonal->offset - first);
             int count = (int)(smaller(LANES, m->columns - diagonal->offset - first) - begin);
             FOR_FIRST_LANES (lane, count)

@@ -153,8 +153,42 @@ ITEM_SHAPE(hdia_place_lines);
 #endif
 #ifdef TYPED_BODIES
 
+BODY void move_entry(const struct hdia_transfer *a, const struct diagonal *diagonal, int64_t row,
+                     int64_t k)
+{
+    scalar *slot = a->matrix.value + diagonal->base + row;
+    if (a->reads)
+        a->value[k] = conjugate_if(a->matrix.hdia.hermitian && diagonal->offset < 0, *slot);
+    else
+        *slot = a->value[k];
+}
+
+/* A CPU's way with a row that has an entry on each diagonal, as most have. It is told of the lines
+ * that later rows need, since it follows only so many streams by itself. */
+BODY bool transfer_full_row(const struct hdia_transfer *a, int64_t row)
+{
+    enum { ROWS_IN_LINE = 64 / sizeof(scalar), DISTANCE = 256 };
+    const struct hdia *hdia = &a->matrix.hdia;
+    const struct diagonal *diagonal = first_diagonal(hdia, row);
+    int count = diagonals_of(hdia, row);
+    int64_t begin = a->rows.start[row];
+    for (int j = 0; j < count && row % ROWS_IN_LINE == 0; j++)
+        fetch_ahead(a->matrix.value + diagonal[j].base + row, DISTANCE);
+    if (row_length(a->rows, row) != count)
+        return false;
+    for (int j = 0; j < count; j++) {
+        if (a->rows.column[begin + j] - row != diagonal[j].offset)
+            return false;
+        if (a->reads || !hdia->half || diagonal[j].offset >= 0)
+            move_entry(a, diagonal + j, row, begin + j);
+    }
+    return true;
+}
+
 BODY void hdia_transfer(const struct hdia_transfer *a, int64_t row, struct team team)
 {
+    if (LANES > 1 && transfer_full_row(a, row))
+        return;
     const struct hdia *hdia = &a->matrix.hdia;
     int64_t begin = a->rows.start[row];
     FOR_TEAM (k, begin, a->rows.start[row + 1], team) {
@@ -162,16 +196,10 @@ BODY void hdia_transfer(const struct hdia_transfer *a, int64_t row, struct team 
         if (offset < 0 && hdia->half && !a->reads)
             continue;
         const struct diagonal *diagonal = diagonal_holding(hdia, row, k - begin, offset);
-        if (!diagonal) {
-            if (a->left_out)
-                note_first(a->left_out, 0);
-            continue;
-        }
-        scalar *slot = a->matrix.value + diagonal->base + row;
-        if (a->reads)
-            a->value[k] = conjugate_if(hdia->hermitian && offset < 0, *slot);
-        else
-            *slot = a->value[k];
+        if (diagonal)
+            move_entry(a, diagonal, row, k);
+        else if (a->left_out)
+            note_first(a->left_out, 0);
     }
 }
 TEAM_SHAPE(hdia_transfer);

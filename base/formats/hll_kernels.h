@@ -2,6 +2,7 @@
 #ifndef KR_HLL_KERNELS_H
 #define KR_HLL_KERNELS_H
 
+#include "base/formats/plan.h"
 #include "base/formats/rows.h"
 #include "base/formats/storage.h"
 
@@ -67,6 +68,22 @@ BODY struct held_range held_entries(struct rows rows, const struct storage *m, i
     return range;
 }
 
+#if defined(INDEX_BODIES) || defined(TYPED_BODIES)
+
+/* Sorted rows are met in no order that a CPU could foresee, so each asks for one of the next run.
+ */
+BODY void fetch_later_row(struct rows rows, const struct storage *m, int64_t stored,
+                          const void *array, int64_t size)
+{
+    enum { LINE_BYTES = 64 };
+    int64_t row = stored + SORTED_RUN;
+    if (!m->place || row >= rows.count)
+        return;
+    for (int64_t at = rows.start[row] * size; at < rows.start[row + 1] * size; at += LINE_BYTES)
+        fetch_ahead((const char *)array + at, 0);
+}
+
+#endif
 #ifdef INDEX_BODIES
 
 BODY void hll_slice_widths(const struct hll_slice_widths *a, int64_t slice, struct team team)
@@ -142,6 +159,7 @@ BODY void hll_write_columns(const struct hll_write_columns *a, int64_t row, stru
     const int32_t *window = windows_of(&m->hll, row);
     int64_t first = first_slot(&m->hll, row);
     int w = 0;
+    fetch_later_row(a->rows, m, row, a->rows.column, sizeof(int32_t));
     FOR_TEAM (k, 0, slots_of(&m->hll, row), team) {
         int32_t index = k < range.length ? a->rows.column[range.begin + k] : 0;
         if (!window) {
@@ -164,6 +182,7 @@ BODY void hll_transfer(const struct hll_transfer *a, int64_t row, struct team te
     const struct storage *m = &a->matrix;
     struct held_range range = held_entries(a->rows, m, row);
     scalar *slot = m->value + first_slot(&m->hll, row);
+    fetch_later_row(a->rows, m, row, a->value, sizeof(scalar));
     if (a->reads) {
         FOR_TEAM (k, 0, range.length, team)
             a->value[range.begin + k] = slot[k * m->hll.pitch];

@@ -190,10 +190,22 @@ BODY void load_node(const struct load_runs *a, int64_t node, struct stretch stre
         load_diagonal(&a->values, row_of_node(node, block, a->pack.upper, r), r, to);
 }
 
+/* A window reads its rows' values across, in no order that a CPU could foresee. */
+BODY void fetch_later_window(const struct load_runs *a, int64_t first)
+{
+    enum { LINE_BYTES = 64, WINDOWS_AHEAD = 2, MOST_BYTES = 1 << 14 };
+    const int64_t *start = a->values.rows.start + first;
+    int bytes = (int)smaller(MOST_BYTES, (start[WINDOW] - start[0]) * (int64_t)sizeof(scalar));
+    int distance = (a->pack.upper ? -WINDOWS_AHEAD : WINDOWS_AHEAD) * bytes;
+    for (int at = 0; at < bytes; at += LINE_BYTES)
+        fetch_ahead(a->values.value + start[0], distance + at);
+}
+
 BODY void load_windows(const struct load_runs *a, int64_t step, struct stretch stretch, scalar *to)
 {
     for (int done = 0; done < stretch.nodes; done += WINDOW) {
         int64_t first = window_start(&a->pack, step, stretch, done);
+        fetch_later_window(a, first);
         for (int j = 0; j < stretch.width; j++)
             for (int64_t row = first; row < first + WINDOW; row++)
                 *to++ = dependency_value(&a->values, row, j, row + stretch.offset[j]);

@@ -14,11 +14,14 @@ struct list {
     int64_t count, room;
 };
 
+enum argument { ROW_ARGUMENT, COLUMN_ARGUMENT, VALUE_ARGUMENT, ARGUMENTS };
+
 /* The additions of one pass. */
 struct log {
     struct list index; /* int64_t */
     struct list value;
-    uint64_t fingerprint; /* of the indices */
+    uint64_t fingerprint;           /* of the indices */
+    uintptr_t host_page[ARGUMENTS]; /* where each argument was last seen in host memory, or 0 */
 };
 
 struct kr_assembly {
@@ -58,14 +61,20 @@ static void *extend(kr_context *context, struct list *list, int64_t count, size_
     return failed(context) ? NULL : list->data + (size_t)(list->count - count) * size;
 }
 
+/* Each index is scrambled with its position, and not with the fingerprint so far, so that none has
+ * to wait for another. */
 static void log_integers(kr_context *context, struct log *log, kr_array from)
 {
+    const uint64_t spread = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t position = (uint64_t)log->index.count;
+    uint64_t fingerprint = log->fingerprint;
     int64_t *to = extend(context, &log->index, from.rows, sizeof *to);
     for (int64_t k = 0; to && k < from.rows; k++) {
         to[k] = from.type == KR_INT64 ? ((const int64_t *)from.data)[k * from.row_stride]
                                       : ((const int32_t *)from.data)[k * from.row_stride];
-        log->fingerprint = scramble(log->fingerprint + (uint64_t)to[k] + 1);
+        fingerprint += scramble(++position * spread + (uint64_t)to[k]);
     }
+    log->fingerprint = fingerprint;
 }
 
 /* Appends a matrix of values by rows. */
@@ -84,10 +93,22 @@ static void log_values(kr_context *context, struct log *log, kr_array from)
                    kr_view_as(from.type, to, from.rows, from.columns, from.columns, 1));
 }
 
-static void log_array(kr_context *context, struct log *log, kr_array array)
+/* Asking the driver costs more than an addition, and a loop's arrays stay in a few pages. */
+static bool is_on_host(kr_context *context, kr_array array, uintptr_t *host_page)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    uintptr_t page = (uintptr_t)array.data / SMALLEST_PAGE;
+    if (page != *host_page && array_is_on_gpu(context, array))
+        return false;
+    if (array.rows > 0 && array.columns > 0)
+        *host_page = page;
+    return true;
+}
+
+static void log_array(kr_context *context, struct log *log, kr_array array, enum argument argument)
 {
     struct staged staged = {0};
-    if (array_is_on_gpu(context, array)) {
+    if (!is_on_host(context, array, &log->host_page[argument])) {
         staged = stage(context->devices[BACKEND_CPU], array, READ);
         array = kr_view_as(array.type, staged.vectors.data, array.rows, array.columns, 1,
                            staged.vectors.column_stride);
@@ -121,9 +142,9 @@ kr_status kr_assembly_add_matrix(kr_assembly *assembly, kr_array row, kr_array c
     if (check_vectors(context, value, "value", assembly->input.type, row.rows, column.rows,
                       "the length of row")) {
         log_integers(context, log, kr_view(((int64_t[]){row.rows, column.rows}), 2));
-        log_array(context, log, row);
-        log_array(context, log, column);
-        log_array(context, log, value);
+        log_array(context, log, row, ROW_ARGUMENT);
+        log_array(context, log, column, COLUMN_ARGUMENT);
+        log_array(context, log, value, VALUE_ARGUMENT);
     }
     return end_addition(assembly);
 }
@@ -137,8 +158,8 @@ kr_status kr_assembly_add_vector(kr_assembly *assembly, kr_array row, kr_array v
     check_indices(context, row, "row");
     if (check_vectors(context, value, "value", assembly->input.type, row.rows, 1,
                       "the length of row")) {
-        log_array(context, &assembly->vector_log, row);
-        log_array(context, &assembly->vector_log, value);
+        log_array(context, &assembly->vector_log, row, ROW_ARGUMENT);
+        log_array(context, &assembly->vector_log, value, VALUE_ARGUMENT);
     }
     return end_addition(assembly);
 }
@@ -267,7 +288,7 @@ static void finish_pass(kr_assembly *assembly, kr_matrix **matrix, kr_array vect
 static void empty_log(struct log *log)
 {
     log->index.count = log->value.count = 0;
-    log->fingerprint = 0;
+    *log = (struct log){log->index, log->value};
 }
 
 kr_status kr_assembly_finish(kr_assembly *assembly, kr_matrix **matrix, kr_array vector)

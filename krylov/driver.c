@@ -423,13 +423,15 @@ static kr_status reason_for_giving_up(const struct course *course)
 }
 
 /* Sets up the next leg, or returns why there is none. Rounding can make a recurrence that has done
- * its work look indefinite, so that is believed only if nothing was gained. */
+ * its work look indefinite, so that is believed only if nothing was gained since the last
+ * restart. */
 static kr_status go_on(struct course *course)
 {
     enum stop stop = course->state.stop;
     if (stop == STOP_MONITOR)
         return KR_STOPPED;
-    bool gained = has_gained(course) || watched(course) < GAIN * course->watched_at_restart;
+    double least = fmin(watched(course), in_watched_norm(course, course->task->best.residual));
+    bool gained = has_gained(course) || least < GAIN * course->watched_at_restart;
     if (!isfinite(miss(course)) || ((stop == STOP_INDEFINITE || stop == STOP_DIVERGED) && !gained))
         return reason_for_giving_up(course);
     if (course->task->iterations >= course->task->maxit)

@@ -73,16 +73,19 @@ static __global__ __launch_bounds__(REPLAY_BLOCK) void replay_terms(const struct
         x.c[begin + i] = sum[i];
 }
 
-/* A team spans a typical row of B, and is large enough that the block's sums fit. */
+/* A team spans a typical row of B, or half of one if the rows are enough to fill the GPU twice. It
+ * is large enough that the block's sums fit. */
 static void launch_replay(struct device *device, const struct sparse_product *product,
                           const struct multiplication &x)
 {
     const int64_t most_bytes = 32 << 10;
     const struct term_record &record = product->record;
-    int64_t typical = divide_up(record.terms, product->a->entries);
+    int64_t team = divide_up(record.terms, product->a->entries);
+    if (x.m.a.count * team > 2 * (int64_t)device->threads)
+        team = divide_up(team, 2);
     int64_t bytes = REPLAY_BLOCK * record.longest_row * sizeof(scalar);
-    int team_bits = bits_below(
-        smaller(WARP, larger(larger(REPLAYED_AT_ONCE, typical), divide_up(bytes, most_bytes))));
+    team = larger(larger(team, REPLAYED_AT_ONCE), divide_up(bytes, most_bytes));
+    int team_bits = bits_below(smaller(team, WARP));
     launch_with(device, replay_terms, divide_up((int64_t)x.m.a.count << team_bits, REPLAY_BLOCK),
                 REPLAY_BLOCK, bytes >> team_bits, x, record, team_bits);
 }

@@ -264,7 +264,7 @@ static void auto_finds_diagonals(void **state)
     kr_matrix_info info = check_shape(f, (struct shape){stencil, rows, 1, true}, KR_FLOAT, "");
     assert_string_equal(info.format, "dia");
     assert_true(info.half_stored && info.block_size == 1);
-    info = check_shape(f, (struct shape){patches, 3 * 12000}, KR_DOUBLE, "");
+    info = check_shape(f, (struct shape){patches, 3 * rows}, KR_DOUBLE, "");
     assert_string_equal(info.format, "hdia");
 }
 

@@ -11,6 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SHORT_WALK = 16
+}; /* the entries of a row that a thread gets through within a launch's time */
+
 /* What is known of a block, and the plans so far. */
 struct choice {
     struct block *block;
@@ -29,10 +33,21 @@ struct choice {
 
 /* ---- The survey ---- */
 
+static int64_t entries_per_thread(const struct block *block)
+{
+    return block->pattern->entries / block->device->threads;
+}
+
 /* A thread walks a whole row of a sliced format, which must not outlast the rest of the product. */
 static int64_t longest_walk(const struct block *block)
 {
-    return 16 + 8 * block->pattern->entries / block->device->threads;
+    return SHORT_WALK + 8 * entries_per_thread(block);
+}
+
+/* Whether a GPU's product is bound by how many loads follow one another, and not by its bytes. */
+static bool is_brief(const struct block *block)
+{
+    return is_queued(block->device) && entries_per_thread(block) < 5;
 }
 
 /* Each costs as much as a few products with its slice, which a small matrix would feel. */
@@ -184,7 +199,8 @@ static void propose_hll(struct choice *c)
                                .leaves_rest = c->survey->longest_row > c->limit};
     double slots = plan_sorting(c, &plan);
     plan.most_fill = tolerated_fill(c, plan.sorts_rows ? slots : c->survey->sums[REGULAR_SLOTS].re);
-    if (!plan.leaves_rest || c->may_leave_rest)
+    bool is_slow = is_brief(c->block) && plan.longest_row > SHORT_WALK;
+    if (!is_slow && (!plan.leaves_rest || c->may_leave_rest))
         propose(c, slots * (c->size + 3), plan);
 }
 
@@ -213,8 +229,9 @@ static void propose_dia(struct choice *c)
     struct offsets common = {0};
     double others = find_common_offsets(c, &common);
     double slots = c->rows * common.count;
+    int64_t most = larger(2 * (int64_t)SHORT_WALK, 4 * entries_per_thread(c->block));
     double cost = cost_of_diagonals(c, slots, c->rows * others * (3 * c->size + 16));
-    if (isinf(cost) || common.count == 0 || common.count > 2 * longest_walk(c->block))
+    if (isinf(cost) || common.count == 0 || common.count > most)
         return;
     plan.most_fill = tolerated_fill(c, slots);
     plan.leaves_rest = c->may_leave_rest;
@@ -252,7 +269,8 @@ static void propose_all(struct choice *c)
     propose_hll(c);
     propose_bsr(c);
     propose_dia(c);
-    propose_hdia(c);
+    if (!is_brief(c->block))
+        propose_hdia(c);
 }
 
 static void propose_given(struct choice *c, const struct format *format)

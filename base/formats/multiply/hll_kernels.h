@@ -13,15 +13,15 @@ TYPED_KERNEL(hll_multiply);
 #ifdef TYPED_BODIES
 
 /* Adds a slice's slots to the sums of `rows` rows. A careful pass takes any column indices, and
- * skips padding of any kind. A constant pitch spares the arithmetic between one load and the next.
- */
-BODY void add_slots(const struct hll_multiply *a, int64_t slot, int64_t pitch, int width,
-                    const int32_t *window, bool careful, int rows, scalar *sum)
+ * skips padding of any kind. */
+BODY void add_slots(const struct hll_multiply *a, int64_t slot, int width, const int32_t *window,
+                    bool careful, int rows, scalar *sum)
 {
     const struct storage *m = &a->matrix;
     struct columns own = {m->column.word, 0, 0};
     struct columns columns = careful ? m->column : own;
     const uint16_t *code = codes_of(columns, slot);
+    int64_t pitch = window ? (int64_t)SLICE : m->hll.pitch;
     for (; width > 0; width -= BATCH, slot += BATCH * pitch) {
         fetch_group_ahead(m->value + slot);
         if (!careful && !window)
@@ -66,14 +66,12 @@ BODY void hll_multiply(const struct hll_multiply *a, struct span *span)
         scalar sum[LANES];
         clear_group(sum);
         if (window)
-            add_slots(a, slot, SLICE, width, window, false, LANES, sum);
-        else if (m->hll.slice_start)
-            add_slots(a, slot, SLICE, width, NULL, false, LANES, sum);
+            add_slots(a, slot, width, window, false, LANES, sum);
         else if (!m->lent)
-            add_slots(a, slot, m->hll.pitch, width, NULL, false, LANES, sum);
+            add_slots(a, slot, width, NULL, false, LANES, sum);
         if (m->lent || !is_finite_group(sum)) {
             clear_group(sum);
-            add_slots(a, slot, m->hll.pitch, width, window, true,
+            add_slots(a, slot, width, window, true,
                       LANES == 1 ? 1 : (int)smaller(LANES, m->rows - first), sum);
         }
         finish_group(&a->product, &finisher, m->place, first, m->rows, sum);

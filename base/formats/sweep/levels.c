@@ -152,6 +152,12 @@ static bool needs_gathering(const struct level_pack *pack, int64_t columns)
     return pack->rows * columns > UNCACHED_LEVEL * pack->levels;
 }
 
+/* A warp is slow to go through a node's blocks, which only wide levels hide. */
+static bool suits_whole_nodes(const struct level_pack *pack, int64_t columns)
+{
+    return columns >= WARP_COLUMNS && (pack->block == 1 || needs_gathering(pack, columns));
+}
+
 /* A node with very many links would hold up its level. */
 static void prepare_whole_nodes(struct level_sweep *sweep)
 {
@@ -174,7 +180,7 @@ static void prepare_columns(struct level_sweep *sweep)
 {
     struct sweep *base = &sweep->base;
     struct level_pack *pack = &sweep->pack;
-    if (!is_lent(base) && base->choice.columns >= WARP_COLUMNS)
+    if (!is_lent(base) && suits_whole_nodes(pack, base->choice.columns))
         prepare_whole_nodes(sweep);
     if (needs_gathering(pack, base->choice.columns))
         pack->gathered =
@@ -263,7 +269,7 @@ static void launch_solve(const struct level_sweep *sweep, struct right_sides sid
     /* Stored by rows, b is read in whole sectors as it is. */
     if (sides.b.column_stride == 1 || !needs_gathering(&pack, sides.columns))
         pack.gathered = NULL;
-    if (sides.columns < WARP_COLUMNS)
+    if (!suits_whole_nodes(&pack, sides.columns))
         pack.slice_at = NULL;
     run(solve_slices, base->device, base->type, launch, pack, sides, row_of_b,
         base->choice.schedule == NARROW, base->lent);

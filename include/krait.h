@@ -181,9 +181,9 @@ kr_status kr_assembly_finish(kr_assembly *assembly, kr_matrix **matrix, kr_array
 
 void kr_assembly_destroy(kr_assembly *assembly);
 
-/* ---- Lent arrays, on one rank ----
+/* ---- Lent arrays, on contiguous layouts ----
  * The matrix reads `column` and `value` where they lie, so they must outlive it and all that is
- * made from it. Columns rise within a row. Krait never writes them. */
+ * made from it. Columns are global, and rise within a row. Krait never writes them. */
 
 kr_status kr_matrix_lend_csr(kr_layout *rows, kr_layout *columns, kr_array row_start,
                              kr_array column, kr_array value, const char *options,

@@ -127,13 +127,14 @@ static void weak_pivots_are_delayed(void **state)
 static void an_arrow_is_factored(void **state)
 {
     enum { SIZE = 200 };
+    const struct fixture *f = use(state);
     struct reference a = reference_create(SIZE, SIZE);
     for (int i = 0; i < SIZE; i++) {
         reference_set(a, i, 0, 0.25);
         reference_set(a, 0, i, -0.5);
         reference_set(a, i, i, 1 + i % 3);
     }
-    check_factors(use(state), a, KR_DOUBLE, "LU after");
+    check_factors(f, a, KR_DOUBLE, "LU after");
 }
 
 static void singular_matrices_are_solved_where_they_can_be(void **state)

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
@@ -24,25 +25,32 @@ static size_t *pages_in(void *spare)
     return spare;
 }
 
+/* MPI libraries hook mremap, and UCX's hook until 2023 lost the new address. So this goes to the
+ * kernel, and leaves the old range mapped for munmap, whose hook tells MPI that it has gone. */
+static bool move_page(char *from, char *to)
+{
+    enum { KEEP_MAPPED = 4 }; /* MREMAP_DONTUNMAP, which older headers lack */
+    long flags = MREMAP_MAYMOVE | MREMAP_FIXED | KEEP_MAPPED;
+    return syscall(SYS_mremap, from, (long)HUGE_PAGE, (long)HUGE_PAGE, flags, to) != -1;
+}
+
 /* Moves spare pages to the start of a new mapping. One by one, since a move cannot span the
  * mappings that an array was pieced together from. */
 static bool move_spares(struct cpu_device *cpu, char *to, size_t pages)
 {
-    while (pages > 0 && cpu->spares > 0) {
-        char *from = cpu->spare[cpu->spares - 1];
-        size_t left = *pages_in(from);
-        for (; pages > 0 && left > 0; pages--, left--, from += HUGE_PAGE, to += HUGE_PAGE)
-            if (mremap(from, HUGE_PAGE, HUGE_PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED)
-                break;
-        cpu->spare[cpu->spares - 1] = from;
-        if (left == 0)
-            cpu->spares--;
-        else
-            *pages_in(from) = left;
-        if (pages > 0 && left > 0)
-            return false;
+    bool moves = true;
+    while (pages > 0 && cpu->spares > 0 && moves) {
+        char *spare = cpu->spare[--cpu->spares];
+        size_t held = *pages_in(spare);
+        size_t taken = held < pages ? held : pages;
+        for (size_t page = 0; page < taken && moves; page++, to += HUGE_PAGE)
+            moves = move_page(spare + page * HUGE_PAGE, to);
+        munmap(spare, taken * HUGE_PAGE);
+        pages -= taken;
+        if (taken < held)
+            *pages_in(cpu->spare[cpu->spares++] = spare + taken * HUGE_PAGE) = held - taken;
     }
-    return true;
+    return moves;
 }
 
 /* `bytes` is whole pages. The mapping starts on a huge page. */
@@ -60,8 +68,11 @@ static char *map_pages(struct cpu_device *cpu, size_t bytes)
     madvise(start, bytes, MADV_HUGEPAGE);
     if (move_spares(cpu, start, bytes / HUGE_PAGE))
         return start;
+    /* Linux before 5.7 cannot move pages so. */
     munmap(start, bytes);
-    return NULL;
+    cpu->may_keep_spares = false;
+    cpu_free_spares(&cpu->base);
+    return map_pages(cpu, bytes);
 }
 
 /* A quarter of a huge page costs as much to touch in small pages as all of it does. */

@@ -27,11 +27,11 @@ static inline bool has_tiny_rows(const struct pattern *b)
 /* Asks for the rows of B that A will need soon after its entry k, and returns where one starts. */
 BODY int64_t fetch_rows_ahead(const struct pattern *a, const struct pattern *b, int64_t k)
 {
-    enum { AHEAD = 16 };
-    if (k + 2 * AHEAD >= a->entries)
+    enum { AHEAD = 16, FURTHER = 2 * AHEAD };
+    if (k + FURTHER >= a->entries)
         return 0;
     int64_t start = b->rows.start[a->rows.column[k + AHEAD]];
-    fetch_ahead(b->rows.start + a->rows.column[k + 2 * AHEAD], 0);
+    fetch_ahead(b->rows.start + a->rows.column[k + FURTHER], 0);
     fetch_ahead(b->rows.column + start, 0);
     fetch_ahead(b->rows.column + start, VECTOR_BYTES - 1);
     return start;

@@ -2,7 +2,8 @@
 # Times Krait beside PETSc on the same cores and matrices. Run `make bench` first.
 #   PETSC_DIR=FOLDER compare.sh [--KEY=VALUE ...] [PROBLEM ...]
 # --build=build   Krait's build folder
-# --cases=multiply,assemble,jacobi,ilu,gamg,boomeramg   or custom, which takes the next two alone
+# --cases=multiply,assemble,jacobi,ilu,gamg,boomeramg   or refresh (of multigrid), or custom,
+#                 which takes the next two alone
 # --krait=WORDS   further options for Krait's solver
 # --petsc=WORDS   further options for PETSc's
 # --ranks=2       of both sides, with one thread each
@@ -11,7 +12,7 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 
 usage() {
-    sed -n '2,9s/^# //p' "$0" >&2
+    sed -n '2,10s/^# //p' "$0" >&2
     exit 2
 }
 
@@ -78,6 +79,10 @@ run_case() {
     ilu) solve "$method prec=$factor" "$ksp -pc_type bjacobi -sub_pc_type $sub_pc" ;;
     gamg) solve "$method prec=amg" "$ksp -pc_type gamg" ;;
     boomeramg) solve "$method prec=amg" "$ksp $boomeramg" ;;
+    refresh)
+        both refresh "$method prec=amg" "$ksp -pc_type gamg" |
+            table '{ row(name, $2, $4, sprintf("%.0f%% of set-up; GAMG %.0f%%", 100 * $2 / $1, 100 * $4 / $3)) }'
+        ;;
     custom) solve '' '' ;;
     *) usage ;;
     esac

@@ -60,6 +60,11 @@ void side_set_up(void)
     must(kr_solver_create(matrix, solver_options, &solver));
 }
 
+void side_refresh(void)
+{
+    must(kr_solver_refresh(solver));
+}
+
 void side_discard(void)
 {
     kr_solver_destroy(solver);

@@ -1,10 +1,12 @@
-/* PROGRAM FILE multiply|assemble|solve REPEATS OPTIONS
+/* PROGRAM FILE multiply|assemble|solve|refresh REPEATS OPTIONS
  * Times one side on a file from dump.c, checks its result, and prints "result" and then:
  *   multiply   seconds
  *   assemble   seconds of the first assembly, and of a refill
  *   solve      seconds to make the matrix, to set up and to solve; iterations; the true residual;
  *              and the ranks' peak memory in MB, which includes the CSR arrays read here
- * Assembly and solves are done REPEATS times from scratch, and the last is reported. */
+ *   refresh    seconds to make the matrix and set up, and to refresh the solver
+ * Assembly and solves are done REPEATS times from scratch, and a refresh as many times in a row.
+ * The last is reported. */
 #include "bench/petsc/side.h"
 
 #include <math.h>
@@ -258,6 +260,21 @@ static void time_solve(const struct rows *a, int repeats)
     free(b);
 }
 
+static void time_refresh(const struct rows *a, int repeats)
+{
+    lap();
+    side_from_csr(a);
+    side_set_up();
+    double set_up = lap();
+    double refresh = 0;
+    for (int i = 0; i < repeats; i++) {
+        side_refresh();
+        refresh = lap();
+    }
+    if (rank == 0)
+        printf("result %g %g\n", set_up, refresh);
+}
+
 int main(int argc, char **argv)
 {
     int provided = 0;
@@ -266,7 +283,7 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     int repeats = argc == 5 ? (int)strtol(argv[3], NULL, 10) : 0;
     if (repeats < 1)
-        give_up("arguments: FILE multiply|assemble|solve REPEATS OPTIONS");
+        give_up("arguments: FILE multiply|assemble|solve|refresh REPEATS OPTIONS");
     struct rows a = read_rows(argv[1]);
     side_start(&a, argv[4]);
     if (strcmp(argv[2], "multiply") == 0)
@@ -275,8 +292,10 @@ int main(int argc, char **argv)
         time_assembly(&a, repeats);
     else if (strcmp(argv[2], "solve") == 0)
         time_solve(&a, repeats);
+    else if (strcmp(argv[2], "refresh") == 0)
+        time_refresh(&a, repeats);
     else
-        give_up("the operations are multiply, assemble and solve");
+        give_up("the operations are multiply, assemble, solve and refresh");
     side_discard();
     side_finish();
     free(a.start);

@@ -59,6 +59,13 @@ void side_set_up(void)
     must(KSPSetUpOnBlocks(solver));
 }
 
+void side_refresh(void)
+{
+    must(MatAssemblyBegin(matrix, MAT_FINAL_ASSEMBLY));
+    must(MatAssemblyEnd(matrix, MAT_FINAL_ASSEMBLY));
+    must(KSPSetUp(solver));
+}
+
 void side_discard(void)
 {
     must(KSPDestroy(&solver));

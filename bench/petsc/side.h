@@ -28,6 +28,7 @@ void side_from_csr(const struct rows *rows);
 void side_from_triplets(struct triplets *triplets); /* may spoil indices */
 void side_refill(const struct triplets *triplets);
 void side_set_up(void);
+void side_refresh(void); /* as after new values */
 void side_discard(void);
 
 void side_multiply(const double *x, double *y);

@@ -4,7 +4,7 @@
 
 #include "base/formats/rows.h"
 
-/* r = b - A x, rounded once. A column from `own` on is a ghost. */
+/* r = b - A x, erring away from zero if it must err. A column from `own` on is a ghost. */
 struct accurate_residual {
     struct rows rows;
     const scalar *values, *b, *x, *ghosts;
@@ -17,6 +17,7 @@ TYPED_KERNEL(accurate_residual);
 
 struct compensated {
     double sum, error;
+    double doubt; /* a bound on what the errors have lost in their own sum */
 };
 
 /* The product is written as an fma so that no compiler fuses it with the sum after it. */
@@ -25,13 +26,22 @@ BODY void subtract_product(struct compensated *total, double a, double x)
     double product = fma(-a, x, 0.0);
     double sum = total->sum + product;
     double taken = sum - total->sum;
-    total->error += (total->sum - (sum - taken)) + (product - taken) + fma(-a, x, -product);
+    double lost = (total->sum - (sum - taken)) + (product - taken) + fma(-a, x, -product);
+    total->error += lost;
+    total->doubt += DBL_EPSILON * (fabs(lost) + fabs(total->error));
     total->sum = sum;
+}
+
+/* The value that is farthest from zero within the doubt. */
+BODY double worst_case(struct compensated total)
+{
+    double value = total.sum + total.error;
+    return value + copysign(total.doubt, value);
 }
 
 BODY void accurate_residual(const struct accurate_residual *a, int64_t i)
 {
-    struct compensated re = {real_part(a->b[i]), 0};
+    struct compensated re = {real_part(a->b[i]), 0, 0};
     struct compensated im = {imaginary_part(a->b[i]), 0};
     for (int64_t k = a->rows.start[i]; k < a->rows.start[i + 1]; k++) {
         int64_t j = a->rows.column[k];
@@ -44,7 +54,7 @@ BODY void accurate_residual(const struct accurate_residual *a, int64_t i)
             subtract_product(&im, imaginary_part(entry), real_part(x));
         }
     }
-    a->r[i] = make_scalar(re.sum + re.error, im.sum + im.error);
+    a->r[i] = make_scalar(worst_case(re), worst_case(im));
 }
 ITEM_SHAPE(accurate_residual);
 

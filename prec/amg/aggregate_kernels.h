@@ -148,7 +148,8 @@ BODY int lowest_bit(uint32_t bits)
     return __builtin_popcount(~bits & (bits - 1));
 }
 
-/* Returns whether the node is still undecided after the last step. */
+/* Keys change by arithmetic and not by branches. Returns whether the node is still undecided at the
+ * end of a round. */
 BODY bool take_step(const struct election *e, enum step step, int64_t node, struct team team)
 {
     bool spreads = step == SPREAD_KEYS || step == SPREAD_ROOTS;

@@ -218,6 +218,30 @@ static void with_each_preconditioner(void **state)
             NULL});
 }
 
+static kr_status lend_and_solve(struct run *run)
+{
+    const kr_problem *p = &run->problem;
+    kr_matrix *matrix = NULL;
+    kr_triangle *triangle = NULL;
+    kr_status status =
+        kr_matrix_lend_csr(p->rows, p->columns, p->row_start, p->column, p->value, NULL, &matrix);
+    if (status == KR_OK)
+        status = kr_triangle_create(matrix, run->options, &triangle);
+    if (status == KR_OK)
+        status = kr_matrix_values_changed(matrix);
+    if (status == KR_OK)
+        status = kr_triangle_solve(triangle, kr_real(1), p->rhs, run->x);
+    kr_triangle_destroy(triangle);
+    kr_matrix_destroy(matrix);
+    return status;
+}
+
+static void on_lent_arrays(void **state)
+{
+    sweep_each(state, lend_and_solve, "convdiff7:4",
+               (const char *[]){"part=lower", "op=transpose schedule=levels", NULL});
+}
+
 static void with_the_direct_solver(void **state)
 {
     sweep_each(state, set_up_and_solve, "poisson7:4", (const char *[]){"prec=lu", NULL});
@@ -233,6 +257,7 @@ int main(int argc, char **argv)
                                        ON_BOTH_BACKENDS(with_files),
                                        ON_BOTH_BACKENDS(in_assembly),
                                        ON_BOTH_BACKENDS(in_each_format),
+                                       ON_BOTH_BACKENDS(on_lent_arrays),
                                        ON_BOTH_BACKENDS(in_matrix_algebra),
                                        ON_BOTH_BACKENDS(with_each_preconditioner),
                                        ON_BOTH_BACKENDS(with_the_direct_solver)};

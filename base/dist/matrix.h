@@ -88,9 +88,6 @@ bool require_square(const kr_matrix *matrix, const char *user);
 /* The product with op(A). Returns whether it has made the product's sums. Collective. */
 bool matrix_multiply(kr_matrix *matrix, kr_operation op, const struct product *product);
 
-/* The same with any number of vectors, in any layout. Collective. */
-void matrix_multiply_panel(kr_matrix *matrix, kr_operation op, const struct panel_product *panel);
-
 /* A new array of each row's largest magnitude. */
 real *matrix_row_maxima(kr_matrix *matrix);
 

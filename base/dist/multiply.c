@@ -85,7 +85,9 @@ static void multiply_panel_transposed(kr_matrix *matrix, kr_operation op,
     halo_reverse_end_columns(matrix->halo, panel->z);
 }
 
-void matrix_multiply_panel(kr_matrix *matrix, kr_operation op, const struct panel_product *panel)
+/* matrix_multiply with any number of vectors, in any layout. Collective. */
+static void matrix_multiply_panel(kr_matrix *matrix, kr_operation op,
+                                  const struct panel_product *panel)
 {
     if (panel->columns == 1 && panel->x.row_stride == 1 && panel->z.row_stride == 1 &&
         (!panel->y.data || panel->y.row_stride == 1))

@@ -5,7 +5,7 @@
  *   solve      seconds to make the matrix, to set up and to solve; iterations; the true residual;
  *              and the ranks' peak memory in MB, which includes the CSR arrays read here
  *   refresh    seconds to make the matrix and set up, and to refresh the solver
- * Assembly and solves are done REPEATS times from scratch, and a refresh as many times in a row.
+ * All but products are done REPEATS times from scratch, and a refresh as many times in a row.
  * The last is reported. */
 #include "bench/petsc/side.h"
 
@@ -262,11 +262,15 @@ static void time_solve(const struct rows *a, int repeats)
 
 static void time_refresh(const struct rows *a, int repeats)
 {
-    lap();
-    side_from_csr(a);
-    side_set_up();
-    double set_up = lap();
+    double set_up = 0;
     double refresh = 0;
+    for (int i = 0; i < repeats; i++) {
+        side_discard();
+        lap();
+        side_from_csr(a);
+        side_set_up();
+        set_up = lap();
+    }
     for (int i = 0; i < repeats; i++) {
         side_refresh();
         refresh = lap();

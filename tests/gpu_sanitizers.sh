@@ -16,6 +16,7 @@ cooperative_cases() {
 test_multiply every_format_conforms* csr_multiply
 test_sparse multiplies* merged|hash_rows|map_rows|multiply_pieces
 test_lu factors_give* strips|below|into_panels
+test_lu pivots_are_sought* search|judge
 test_lu_updates * .
 test_triangle solves_in_every_format* polling|narrow
 test_triangle_large solves_every_shape* polling
@@ -35,7 +36,6 @@ test_ilu colours*
 test_sparse adds*
 test_sparse transposes*
 test_formats csr_splits*
-test_lu weak_pivots*
 test_ilu *textbook*
 test_amg rigid*
 test_algebra adds*

@@ -162,11 +162,12 @@ for matrix in sherman5.rua bcsstk16.mtx epb1.mtx young1c.mtx; do
 done
 
 echo "Ctrl-C"
-# It is sent once the program catches it, to a solve that would go on for hours.
+# It is sent after the set-up, to a solve that would go on for hours.
 last="an interrupted solve" status=0
+rm -f err
 "$krait" solve poisson5:40 --method=richardson --prec=none --method.damping=1e-9 --maxit=1000000000 \
-    --json --out=stopped.mtx >out 2>err &
-while [ "$(grep -c '^Name:.*krait\|^SigCgt:.*[2367abef]$' "/proc/$!/status")" -lt 2 ]; do sleep 0.05; done
+    --json --trace=on --out=stopped.mtx >out 2>err &
+until grep -qs kr_solver_create err; do sleep 0.05; done
 kill -INT $!
 wait $! || status=$?
 [ "$status" -eq 1 ] || fail "exit status $status, not 1"

@@ -76,22 +76,29 @@ static void keeps_memory_flat(void **state)
                  {"method=richardson prec=none", KR_DIVERGED},
                  {"method=cg method.condition=on", KR_OK}};
     struct loaded loaded = load(f, chain_system(4, 40, 40));
-    int cycles = f->thorough ? 2000 : 14;
+    enum { STRETCHES = 4 };
+    int cycles = f->thorough ? 2000 : 16;
     size_t on_device = 0;
-    size_t on_host = 0;
-    for (int i = -cycles / 10; i < cycles; i++) {
+    double on_host[STRETCHES + 1];
+    for (int i = -cycles / 10; i <= cycles; i++) {
         int kind = (i + cycles) % LENGTH(kinds);
-        if (i == 0) {
+        if (i == 0)
             on_device = used_bytes(f);
-            on_host = mallinfo2().uordblks;
-        }
+        if (i >= 0 && i % (cycles / STRETCHES) == 0)
+            on_host[i / (cycles / STRETCHES)] = (double)mallinfo2().uordblks;
         assert_int_equal(cycle(&loaded, kinds[kind].options, i % 3 ? KR_PLAIN : KR_TRANSPOSE),
                          kinds[kind].status);
     }
     assert_int_equal(used_bytes(f), on_device);
-    /* Less than the smallest block for each cycle of one kind. Across ranks MPI's pools grow. */
+    /* A leak adds at least the smallest block for each cycle of one kind, in every stretch. The
+     * CUDA driver's own pools grow now and then, and across ranks so do MPI's. */
+    double least_growth = INFINITY;
+    for (int k = 0; k < STRETCHES; k++) {
+        print_message("stretch %d: %.0f bytes\n", k, on_host[k + 1] - on_host[k]);
+        least_growth = fmin(least_growth, on_host[k + 1] - on_host[k]);
+    }
     if (f->thorough)
-        assert_at_most((double)mallinfo2().uordblks - (double)on_host, 8192);
+        assert_at_most(least_growth, 2048);
     unload(f, &loaded);
 }
 

@@ -18,6 +18,47 @@ struct uncoloured_row {
     uint64_t taken;
 };
 
+/* ---- A warp whose rows form one chain waits for all their neighbours at once ---- */
+
+/* The colours of the entries from `first`, as far as they lie at or after `begin`. The loads of a
+ * batch are in flight together, so that the last to arrive costs one round trip. */
+BODY uint64_t await_colours(const struct colour_rows &a, int64_t begin, int64_t first)
+{
+    for (;;) {
+        uint64_t taken = 0;
+        bool arrived = true;
+        int32_t colour[POLLED_COLOURS];
+        UNROLL
+        for (int b = 0; b < POLLED_COLOURS; b++)
+            colour[b] = first + b < begin
+                            ? NO_ENTRY
+                            : *(volatile int32_t *)(a.colour + a.rows.column[first + b]);
+        UNROLL
+        for (int b = 0; b < POLLED_COLOURS; b++) {
+            arrived &= colour[b] != 0;
+            taken |= colour[b] > 0 ? colour_bit(colour[b]) : 0;
+        }
+        if (__all_sync(~0U, arrived))
+            return taken;
+    }
+}
+
+BODY void colour_together(const struct colour_rows &a, struct uncoloured_row &row, int32_t *colour)
+{
+    /* The last batch holds each row's nearest neighbours, which come last. */
+    for (int64_t left = round_up(team_max(team_of(WARP), row.end - row.next), POLLED_COLOURS);
+         left > 0; left -= POLLED_COLOURS)
+        row.taken |= await_colours(a, row.next, row.end - left);
+    UNROLL
+    for (int lane = 0; lane < WARP - 1; lane++) {
+        uint64_t chosen = __shfl_sync(~0U, free_colour(row.taken), lane);
+        row.taken |= row.neighbours >> lane & 1 ? chosen : 0;
+    }
+    *(volatile int32_t *)colour = __ffsll(free_colour(row.taken));
+}
+
+/* ---- In any other, each row goes on as soon as it can, which is several times slower ---- */
+
 /* Takes the next colours as far as they have arrived. Their loads are in flight together. */
 BODY void poll_colours(const struct colour_rows &a, struct uncoloured_row &row)
 {
@@ -55,6 +96,17 @@ BODY unsigned take_turns(struct uncoloured_row &row, unsigned done)
     return __ballot_sync(~0U, is_ready && !waits_for);
 }
 
+BODY void colour_apart(const struct colour_rows &a, struct uncoloured_row &row, int32_t *colour)
+{
+    for (unsigned done = 0; done != ~0U;) {
+        poll_colours(a, row);
+        unsigned before = done;
+        done = take_turns(row, done);
+        if (colour && (done & ~before) >> threadIdx.x % WARP & 1)
+            *(volatile int32_t *)colour = __ffsll(free_colour(row.taken));
+    }
+}
+
 BODY void colour_rows(const struct colour_rows &a, const struct grid &grid)
 {
     int64_t index = (int64_t)take_ticket(grid.counters) * BLOCK + threadIdx.x;
@@ -66,13 +118,10 @@ BODY void colour_rows(const struct colour_rows &a, const struct grid &grid)
     for (; row.end > row.next && a.rows.column[row.end - 1] >= warp_first; row.end--)
         row.neighbours |= 1U << (a.rows.column[row.end - 1] - warp_first);
 
-    for (unsigned done = 0; done != ~0U;) {
-        poll_colours(a, row);
-        unsigned before = done;
-        done = take_turns(row, done);
-        if (active && (done & ~before) >> lane & 1)
-            *(volatile int32_t *)(a.colour + index) = __ffsll(free_colour(row.taken));
-    }
+    if (__all_sync(~0U, active && (lane == 0 || row.neighbours)))
+        colour_together(a, row, a.colour + index);
+    else
+        colour_apart(a, row, active ? a.colour + index : nullptr);
     note_largest_of_all(a.highest, __ffsll(free_colour(row.taken)));
 }
 DEFINE_KERNEL(colour_rows, ONE_EACH, colour_rows(a, grid));

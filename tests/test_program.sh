@@ -168,7 +168,13 @@ rm -f err
 "$krait" solve poisson5:40 --method=richardson --prec=none --method.damping=1e-9 --maxit=1000000000 \
     --json --trace=on --out=stopped.mtx >out 2>err &
 until grep -qs kr_solver_create err; do sleep 0.05; done
-kill -INT $!
+# A job in the background ignores the signal until the program has caught it, a moment later.
+tries=0
+until grep -qs interrupted err || [ $((tries += 1)) -gt 1200 ]; do
+    [ $((tries % 200)) -ne 4 ] || kill -INT $!
+    sleep 0.05
+done
+[ "$tries" -le 1200 ] || kill -KILL $!
 wait $! || status=$?
 [ "$status" -eq 1 ] || fail "exit status $status, not 1"
 is converged false

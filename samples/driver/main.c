@@ -19,6 +19,8 @@ static void start_mpi(int *argc, char ***argv)
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
         setenv("OMPI_MCA_pml", "ob1", 0);
         setenv("OMPI_MCA_btl", "self", 0);
+        /* Its look at the machine would otherwise start the GPU's driver. */
+        setenv("HWLOC_COMPONENTS", "-opencl,-cuda,-nvml,-gl", 0);
         /* Such runs would otherwise share a session folder, and remove it under one another. */
         char folder[PATH_MAX];
         const char *temporary = getenv("TMPDIR");

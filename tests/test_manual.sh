@@ -84,6 +84,7 @@ run_commands() {
             command=$(sed -E "s|sherman5[.a-z]*|$name|; s/ (A|b)\.mtx|=b\.mtx/&.new/g" <<<"$command")
         fi
         [[ $command != build/* || -x ${command%% *} ]] || continue # it needs CUDA to build
+        [[ $command != */cusparse/* ]] || krait info poisson5:2 --backend=cuda &>/dev/null || continue
         status=0
         eval "$command" </dev/null >output 2>&1 || status=$?
         echo "ran: $command"

@@ -103,7 +103,7 @@ void LAUNCHER(multiply_rows)(struct device *device, struct launch launch, const 
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (int part = 0; part < parts; part++)
         LAUNCHER(multiply_range)
-        (values, part_of_rows(a, part, parts), part_of_rows(a, part + 1, parts),
-         dense + own_dense_row(values->product));
+    (values, part_of_rows(a, part, parts), part_of_rows(a, part + 1, parts),
+     dense + own_dense_row(values->product));
     free(dense);
 }

@@ -101,9 +101,10 @@ void LAUNCHER(multiply_rows)(struct device *device, struct launch launch, const 
     if (!dense)
         return;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int part = 0; part < parts; part++)
-        LAUNCHER(multiply_range)
-    (values, part_of_rows(a, part, parts), part_of_rows(a, part + 1, parts),
-     dense + own_dense_row(values->product));
+    for (int part = 0; part < parts; part++) {
+        int64_t begin = part_of_rows(a, part, parts);
+        int64_t end = part_of_rows(a, part + 1, parts);
+        LAUNCHER(multiply_range)(values, begin, end, dense + own_dense_row(values->product));
+    }
     free(dense);
 }

@@ -1,5 +1,6 @@
 /* A libFuzzer target for the file readers. An input is read as a matrix and as vectors. What is
  * accepted must be well formed, and what is not must say why. */
+#include "base/context.h"
 #include "tests/fuzz.h"
 
 #include <math.h>
@@ -12,11 +13,23 @@ static kr_layout *three_rows;
 static int file;
 static char path[32];
 
+/* Large arrays are mapped, which the sanitizer's limit on allocations does not cover. */
+static size_t little_memory(struct device *device)
+{
+    (void)device;
+    return (size_t)64 << 20;
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     MPI_Init(argc, argv);
     expect(kr_context_create(MPI_COMM_SELF, "backend=cpu threads=1", &context) == KR_OK);
     expect(kr_layout_contiguous(context, 3, &three_rows) == KR_OK);
+    static struct backend small;
+    struct device *device = context_device(context, BACKEND_CPU);
+    small = *device->backend;
+    small.available_bytes = little_memory;
+    device->backend = &small;
     file = memfd_create("input", 0);
     snprintf(path, sizeof path, "/dev/fd/%d", file);
     return 0;

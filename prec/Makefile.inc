@@ -47,7 +47,7 @@ library_sources += \
     prec/schwarz.h \
     prec/schwarz_kernels.h
 
-internal_suites += tests/test_ilu tests/test_preconditioners tests/test_remedies
+internal_suites += tests/test_ilu tests/test_preconditioners tests/test_matching tests/test_remedies
 preconditioning_sources = tests/preconditioning.c tests/preconditioning.h
 tests_test_ilu_SOURCES = tests/test_ilu.c $(preconditioning_sources)
 tests_test_preconditioners_SOURCES = tests/test_preconditioners.c $(preconditioning_sources)

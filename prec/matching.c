@@ -16,7 +16,14 @@ struct column {
     double distance;
     int32_t row;    /* that it is matched with, or FREE */
     int32_t parent; /* the row from which the search came */
+    int32_t tree;
     enum state state;
+};
+
+/* The part of a search that is nearest to one free row. */
+struct tree {
+    int32_t root;
+    int32_t end; /* its nearest free column, or FREE */
 };
 
 struct assignment {
@@ -25,6 +32,7 @@ struct assignment {
     int32_t *column_of_row;
     struct column *column;
     struct heap queue;
+    struct tree *tree;
     int32_t *seen;
     int32_t seen_count;
 };
@@ -78,80 +86,133 @@ static void match_greedily(struct assignment *a)
                 join(a, i, a->rows.column[k]);
 }
 
-/* Offers a row's columns to the search. *end is the nearest free column so far, or FREE. */
-static void relax(struct assignment *a, int32_t row, double distance, int32_t *end)
+/* Offers a row's columns to the search. Each step costs a little, so that where many entries are
+ * alike the search spreads evenly and finds the nearest free column. */
+static void relax(struct assignment *a, int32_t row, double distance, int32_t tree)
 {
+    const double step = 1e-9;
     for (int64_t k = a->rows.start[row]; k < a->rows.start[row + 1]; k++) {
         int32_t j = a->rows.column[k];
         struct column *column = &a->column[j];
-        double through = distance + fmax(0, reduced_cost(a, row, k));
-        double to_beat = *end == FREE ? INFINITY : a->column[*end].distance;
-        if (through >= to_beat || column->state > QUEUED ||
-            (column->state == QUEUED && through >= column->distance))
+        double cost = reduced_cost(a, row, k);
+        double through = distance + (cost > 0 ? cost : 0) + step;
+        if (column->state > QUEUED ||
+            through >= (column->state == QUEUED ? column->distance : INFINITY))
             continue;
         if (column->state == UNSEEN)
             a->seen[a->seen_count++] = j;
-        *column = (struct column){through, column->row, row, QUEUED};
-        if (column->row == FREE)
-            *end = j;
-        else
-            heap_push(&a->queue, through, j);
+        *column = (struct column){through, column->row, row, tree, QUEUED};
+        heap_push(&a->queue, through, j);
     }
 }
 
-/* Dijkstra's search from a free row. Returns the nearest free column, or FREE. */
-static int32_t search(struct assignment *a, int32_t root)
+/* Dijkstra's search from all these trees' roots at once, until all have an end or
+ * `most_seen` columns have been met. Returns the distance of the last end, or 0 for none. */
+static double search(struct assignment *a, struct tree *tree, int32_t trees, int32_t most_seen)
 {
-    int32_t end = FREE;
+    double length = 0;
     a->seen_count = 0;
     a->queue.count = 0;
-    relax(a, root, 0, &end);
-    while (a->queue.count > 0) {
-        struct column *nearest = &a->column[heap_pop(&a->queue).index];
+    for (int32_t t = 0; t < trees; t++)
+        relax(a, tree[t].root, 0, t);
+    for (int32_t ends = 0; ends < trees && a->queue.count > 0 && a->seen_count <= most_seen;) {
+        int32_t j = heap_pop(&a->queue).index;
+        struct column *nearest = &a->column[j];
         if (nearest->state == SETTLED)
             continue;
-        if (end != FREE && nearest->distance >= a->column[end].distance)
-            break;
         nearest->state = SETTLED;
-        relax(a, nearest->row, nearest->distance, &end);
+        if (nearest->row != FREE) {
+            relax(a, nearest->row, nearest->distance, nearest->tree);
+        } else if (tree[nearest->tree].end == FREE) {
+            tree[nearest->tree].end = j;
+            length = nearest->distance;
+            ends++;
+        }
     }
-    return end;
+    return length;
 }
 
-static void augment(struct assignment *a, int32_t root)
+/* Leaves no reduced cost on the search's paths, up to this length. */
+static void end_search(struct assignment *a, double length, bool has_failed)
 {
-    int32_t end = search(a, root);
-    double length = end == FREE ? 0 : a->column[end].distance;
-    a->u[root] += length;
     for (int32_t s = 0; s < a->seen_count; s++) {
         struct column *column = &a->column[a->seen[s]];
-        if (end != FREE && column->state == SETTLED) {
-            a->u[column->row] += length - column->distance;
-            a->v[a->seen[s]] -= length - column->distance;
-        }
-        column->state = end == FREE ? DEAD : UNSEEN;
-    }
-    while (end != FREE) {
-        int32_t row = a->column[end].parent;
-        int32_t released = a->column_of_row[row];
-        join(a, row, end);
-        end = released;
+        double shift = fmax(0, length - column->distance);
+        a->v[a->seen[s]] -= shift;
+        if (column->row != FREE)
+            a->u[column->row] += shift;
+        column->state = has_failed ? DEAD : UNSEEN;
     }
 }
 
-/* Pairs off what is left, and returns how many rows that took. */
+/* Matches the roots that find an end. Returns how many others still may, and puts them first. */
+static int32_t augment(struct assignment *a, struct tree *tree, int32_t trees, int32_t most_seen)
+{
+    double length = search(a, tree, trees, most_seen);
+    bool has_failed = length == 0 && a->queue.count == 0;
+    end_search(a, length, has_failed);
+    int32_t left = 0;
+    for (int32_t t = 0; t < trees && !has_failed; t++) {
+        a->u[tree[t].root] += length;
+        for (int32_t end = tree[t].end; end != FREE;) {
+            int32_t row = a->column[end].parent;
+            int32_t released = a->column_of_row[row];
+            join(a, row, end);
+            end = released;
+        }
+        if (tree[t].end == FREE)
+            tree[left++] = tree[t];
+    }
+    return left;
+}
+
+/* Whether three in four of the matched entries off the diagonal have a large mirror image. */
+static bool is_mirrored(const struct assignment *a)
+{
+    int64_t balance = 0;
+    for (int32_t i = 0; i < a->rows.count; i++) {
+        int32_t j = a->column_of_row[i];
+        if (j == FREE || j == i)
+            continue;
+        int64_t k = entry_at(a->rows, j, i);
+        balance += k != NO_ENTRY && reduced_cost(a, j, k) <= -log(SMALLEST_MIRROR) ? 1 : -3;
+    }
+    return balance > 0;
+}
+
+/* Most free rows find a column nearby. The others would each search much of the matrix, and so
+ * search it together. On a flow's mesh that can still take a pass for each row, and spoil the
+ * scalings; so where pairs can serve, it gives up. Returns on how many rows. */
+static int32_t match_by_paths(struct assignment *a)
+{
+    enum { NEARBY = 1000, ENOUGH = 300000 };
+    int32_t trees = 0;
+    for (int32_t i = 0; i < a->rows.count; i++)
+        if (a->column_of_row[i] == FREE) {
+            a->tree[trees] = (struct tree){i, FREE};
+            trees += augment(a, a->tree + trees, 1, NEARBY);
+        }
+    for (int64_t effort = is_mirrored(a) ? ENOUGH : INT64_MAX; trees > 0 && effort > 0;
+         effort -= a->seen_count)
+        trees = augment(a, a->tree, trees, INT32_MAX);
+    return trees;
+}
+
+/* The matched entries form cycles, and chains from a free column to a free row. Closes each chain,
+ * and returns how many there were. */
 static int64_t complete(struct assignment *a)
 {
-    int64_t unmatched = 0;
-    for (int32_t i = 0, j = 0; i < a->rows.count; i++) {
-        if (a->column_of_row[i] != FREE)
+    int64_t chains = 0;
+    for (int32_t j = 0; j < a->rows.count; j++) {
+        if (a->column[j].row != FREE)
             continue;
-        while (a->column[j].row != FREE)
-            j++;
+        int32_t i = j;
+        while (a->column_of_row[i] != FREE)
+            i = a->column_of_row[i];
         join(a, i, j);
-        unmatched++;
+        chains++;
     }
-    return unmatched;
+    return chains;
 }
 
 static int64_t solve(struct assignment *a, const double *magnitude)
@@ -163,14 +224,12 @@ static int64_t solve(struct assignment *a, const double *magnitude)
     raise_v(a);
     raise_u(a);
     match_greedily(a);
-    for (int32_t i = 0; i < a->rows.count; i++)
-        if (a->column_of_row[i] == FREE)
-            augment(a, i);
+    int32_t given_up = match_by_paths(a);
     for (int32_t i = 0; i < a->rows.count; i++) {
         a->u[i] = exp(fmax(-widest_exponent, fmin(widest_exponent, a->u[i])));
         a->v[i] = exp(fmax(-widest_exponent, fmin(widest_exponent, a->v[i])));
     }
-    return complete(a);
+    return complete(a) - given_up;
 }
 
 struct matching matching_find(kr_context *context, struct rows rows, const double *magnitude)
@@ -187,12 +246,14 @@ struct matching matching_find(kr_context *context, struct rows rows, const doubl
                            .column_of_row = matching.column_of_row,
                            .column = host_allocate(context, count, sizeof *a.column),
                            .queue.item = host_allocate(context, entries, sizeof *a.queue.item),
+                           .tree = host_allocate(context, count, sizeof *a.tree),
                            .seen = host_allocate(context, count, sizeof *a.seen)};
     if (failed(context))
         matching_release(&matching);
     else
         matching.unmatched = solve(&a, magnitude);
     free(a.seen);
+    free(a.tree);
     free(a.queue.item);
     free(a.column);
     free(a.cost);

@@ -1,16 +1,21 @@
 /* The weighted matching of Duff and Koster: the permutation that maximises the product of the
- * diagonal's magnitudes, and scalings under which those are one and no other entry is larger. */
+ * diagonal's magnitudes, and scalings under which those are one and no other entry is larger.
+ * Both hold to a part in 10^9 for each row on the paths that found them. A large matrix whose
+ * large entries lie symmetrically may be left with a few small ones on its diagonal. */
 #ifndef KR_MATCHING_H
 #define KR_MATCHING_H
 
 #include "base/context.h"
 #include "base/formats/rows.h"
 
+/* The size from which a scaled entry can be a pivot together with its mirror image. */
+static const double SMALLEST_MIRROR = 0.01;
+
 /* In host memory. Row i belongs in position column_of_row[i], which is always a permutation. */
 struct matching {
     int32_t *column_of_row;
     double *row_scale, *column_scale;
-    int64_t unmatched; /* rows left with a zero: the matrix is then structurally singular */
+    int64_t unmatched; /* rows shown to have no entry left: the matrix is structurally singular */
 };
 
 /* Matches a square matrix in host memory, given its entries' magnitudes. Sequential and local. The

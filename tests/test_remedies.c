@@ -2,8 +2,6 @@
  */
 #include "tests/preconditioning.h"
 
-#include "prec/matching.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -237,65 +235,6 @@ static void reorders_a_long_row(void **state)
     reference_destroy(&a);
 }
 
-/* ---- The matching, against all permutations ---- */
-
-enum { ORDER = 7 };
-
-static double best_product(struct reference a, int row, unsigned taken)
-{
-    double best = row == ORDER;
-    for (int j = 0; j < ORDER && row < ORDER; j++)
-        if (!(taken >> j & 1) && reference_has(a, row, j))
-            best = fmax(best,
-                        cabs(reference_at(a, row, j)) * best_product(a, row + 1, taken | 1U << j));
-    return best;
-}
-
-static struct matching matching_of(const struct fixture *f, struct reference a)
-{
-    int64_t start[ORDER + 1] = {0};
-    int32_t column[ORDER * ORDER];
-    double magnitude[ORDER * ORDER];
-    for (int k = 0, entries = 0; k < ORDER * ORDER; k++) {
-        column[entries] = k % ORDER;
-        magnitude[entries] = cabs(a.value[k]);
-        start[k / ORDER + 1] = entries += a.stored[k];
-    }
-    begin_call(f->context);
-    struct matching matching =
-        matching_find(f->context, (struct rows){ORDER, ORDER, start, column}, magnitude);
-    assert_ok(f, end_local_call(f->context));
-    return matching;
-}
-
-static void matching_maximises_the_diagonal(void **state)
-{
-    const struct fixture *f = use(state);
-    int singular = 0;
-    for (uint64_t seed = 0; seed < 200; seed++) {
-        struct reference a = reference_random(ORDER, ORDER, 0.4, KR_DOUBLE, seed);
-        struct matching m = matching_of(f, a);
-        double best = best_product(a, 0, 0);
-        double product = 1;
-        unsigned taken = 0;
-        for (int i = 0; i < ORDER; i++) {
-            product *= cabs(reference_at(a, i, m.column_of_row[i]));
-            taken |= 1U << m.column_of_row[i];
-            for (int j = 0; j < ORDER && best > 0; j++) {
-                double scaled = m.row_scale[i] * cabs(reference_at(a, i, j)) * m.column_scale[j];
-                assert_at_most(j == m.column_of_row[i] ? fabs(scaled - 1) : scaled - 1, 1e-12);
-            }
-        }
-        assert_int_equal(taken, (1U << ORDER) - 1);
-        assert_int_equal(m.unmatched > 0, best == 0);
-        assert_at_most(fabs(product - best), 1e-12 * best);
-        singular += best == 0;
-        matching_release(&m);
-        reference_destroy(&a);
-    }
-    assert_in_range(singular, 10, 190);
-}
-
 /* With full fill the factors are exact, through the permutations, scalings and their transposes. */
 static void matched_factors_invert_the_matrix(void **state)
 {
@@ -390,7 +329,6 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(every_preconditioner_takes_empty_ranks),
         ON_BOTH_BACKENDS(refreshes_after_new_values),
         ON_BOTH_BACKENDS(reorders_a_long_row),
-        ON_CPU(matching_maximises_the_diagonal),
         ON_BOTH_BACKENDS(matched_factors_invert_the_matrix),
         ON_BOTH_BACKENDS(single_precision_is_chosen_where_it_is_safe)};
     return RUN_SUITE(tests, argc, argv);

@@ -1,5 +1,6 @@
 #include "base/device.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 struct device *open_device(kr_context *context, enum backend_id id, struct placement placement)
@@ -129,6 +130,13 @@ bool device_has_room(struct device *device, double bytes, const char *what, cons
                       1e-9 * available, advice);
     }
     return !failed(device->context);
+}
+
+bool find_function(void *library, const char *name, void *function)
+{
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address;
 }
 
 /* ---- Moving data ---- */

@@ -122,6 +122,9 @@ void staging_release(struct device *device, void *memory);
 /* Refuses at once a structure that the device has no room for. `what` names it in the message. */
 bool device_has_room(struct device *device, double bytes, const char *what, const char *advice);
 
+/* Sets the function pointer at `function` from a library that dlopen gave, or else to NULL. */
+bool find_function(void *library, const char *name, void *function);
+
 void device_set_bytes(struct device *device, void *memory, int byte, int64_t count, size_t size);
 void device_copy(struct device *device, void *to, const void *from, int64_t count, size_t size);
 void device_upload(struct device *device, void *to, const void *from, int64_t count, size_t size);

@@ -7,7 +7,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The products of the four types differ only in what their pointers point to. */
 typedef cublasStatus_t gemm_function(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
@@ -28,12 +27,6 @@ static void check_blas(struct device *device, cublasStatus_t status)
         set_error(device->context,
                   status == CUBLAS_STATUS_ALLOC_FAILED ? KR_ERROR_MEMORY : KR_ERROR_DEVICE,
                   "cuBLAS failed on GPU %d with status %d", device->number, (int)status);
-}
-
-static void find_function(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
 }
 
 /* The library is never unloaded. */

@@ -1,5 +1,7 @@
 #include "base/metis.h"
 
+#include "base/ordering.h"
+
 #include <inttypes.h>
 #include <metis.h>
 #include <signal.h>
@@ -29,28 +31,32 @@ static void restore_host_state(const struct host_state *state)
 
 /* A graph in METIS's own integers, with two arrays of one for each vertex. */
 struct job {
-    idx_t vertices, parts;
+    idx_t vertices;
+    idx_t setting; /* the parts, or the tenths of the mean degree that make a hub */
     idx_t *start, *neighbour, *extra, *result;
 };
 
 static int partition(struct job *job)
 {
     return METIS_PartGraphKway(&job->vertices, &(idx_t){1}, job->start, job->neighbour, job->extra,
-                               NULL, NULL, &job->parts, NULL, NULL, NULL, &(idx_t){0}, job->result);
+                               NULL, NULL, &job->setting, NULL, NULL, NULL, &(idx_t){0},
+                               job->result);
 }
 
-/* Vertices with 20 times the mean degree go last: they would be in every separator. */
+/* One pass of
+ * refinement in place of ten saves a fifth of the time, for up to 5% more work in the factors. */
 static int dissect(struct job *job)
 {
     idx_t options[METIS_NOPTIONS];
     METIS_SetDefaultOptions(options);
-    options[METIS_OPTION_PFACTOR] = 200;
+    options[METIS_OPTION_PFACTOR] = job->setting;
+    options[METIS_OPTION_NITER] = 1;
     return METIS_NodeND(&job->vertices, job->start, job->neighbour, NULL, options, job->result,
                         job->extra);
 }
 
 static void call(kr_context *context, const char *user, int (*routine)(struct job *),
-                 struct rows graph, const int32_t *weight, int parts, int32_t *result)
+                 struct rows graph, const int32_t *weight, int setting, int32_t *result)
 {
     size_t n = (size_t)graph.count;
     int64_t ends = failed(context) ? 0 : graph.start[n];
@@ -61,7 +67,7 @@ static void call(kr_context *context, const char *user, int (*routine)(struct jo
     idx_t *memory = host_allocate(context, 3 * n + 1 + (size_t)ends, sizeof *memory);
     if (!memory)
         return;
-    struct job job = {graph.count,        parts,          memory,
+    struct job job = {graph.count,        setting,        memory,
                       memory + 3 * n + 1, memory + n + 1, memory + 2 * n + 1};
     for (size_t v = 0; v < n; v++) {
         job.start[v + 1] = (idx_t)graph.start[v + 1];
@@ -97,6 +103,8 @@ void metis_partition(kr_context *context, const char *user, struct rows graph,
 
 void metis_dissect(kr_context *context, const char *user, struct rows graph, int32_t *order)
 {
-    if (graph.count > 0)
-        call(context, user, dissect, graph, NULL, 0, order);
+    if (graph.count == 0 || failed(context))
+        return;
+    int64_t tenths = 10 * hub_degree(graph) * graph.count / larger(1, graph.start[graph.count]);
+    call(context, user, dissect, graph, NULL, (int)smaller(tenths, INT32_MAX), order);
 }

@@ -10,7 +10,8 @@
 void metis_partition(kr_context *context, const char *user, struct rows graph,
                      const int32_t *weight, int parts, int32_t *part);
 
-/* order[k] is the vertex that nested dissection eliminates k-th. */
+/* order[k] is the vertex that nested dissection eliminates k-th. Hubs go last: they would be in
+ * every separator. */
 void metis_dissect(kr_context *context, const char *user, struct rows graph, int32_t *order);
 
 #endif

@@ -63,6 +63,12 @@ void graph_release(struct rows *graph)
     *graph = (struct rows){0};
 }
 
+int64_t hub_degree(struct rows graph)
+{
+    enum { LEAST = 100, TIMES_MEAN = 20 };
+    return larger(LEAST, TIMES_MEAN * graph.start[graph.count] / larger(1, graph.count));
+}
+
 /* ---- Cuthill-McKee ---- */
 
 enum { MOST_ROOT_TRIALS = 4, FEW_VERTICES = 16 };

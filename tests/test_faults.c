@@ -248,6 +248,8 @@ static void with_the_direct_solver(void **state)
     sweep_each(state, set_up_and_solve, "convdiff7:4",
                (const char *[]){"prec=lu prec.precision=single",
                                 "method=gmres prec=bjacobi prec.local=lu", NULL});
+    sweep_each(state, set_up_and_solve, "poisson7:8",
+               (const char *[]){"method=cg prec=amg prec.coarsest_rows=1000", NULL});
 }
 
 int main(int argc, char **argv)

@@ -123,10 +123,11 @@ static void weak_pivots_are_delayed(void **state)
     check_factors(f, a, KR_DOUBLE, "delayed weak pivots");
 }
 
-/* All its supernodes share a row, so there are more batches than colours. */
+/* All its supernodes share a row that is too short for a hub, so there are more batches than
+ * colours. */
 static void an_arrow_is_factored(void **state)
 {
-    enum { SIZE = 200 };
+    enum { SIZE = 90 };
     const struct fixture *f = use(state);
     struct reference a = reference_create(SIZE, SIZE);
     for (int i = 0; i < SIZE; i++) {
@@ -135,6 +136,33 @@ static void an_arrow_is_factored(void **state)
         reference_set(a, i, i, 1 + i % 3);
     }
     check_factors(f, a, KR_DOUBLE, "LU after");
+}
+
+/* With a zero in their corner, the dense rows are constraints. */
+static void dense_rows_and_columns_are_factored(void **state)
+{
+    enum { CHAINED = 220, HUBS = 2 };
+    const struct fixture *f = use(state);
+    for (int t = 0; t < 4; t++) {
+        kr_type type = scalar_types[t];
+        bool definite = t % 3 == 0;
+        if (!is_tried(f, type))
+            continue;
+        uint64_t seed = 7;
+        struct reference a = reference_create(CHAINED + HUBS, CHAINED + HUBS);
+        for (int i = 0; i < a.rows; i++) {
+            if (i < CHAINED || definite)
+                reference_set(a, i, i, 4);
+            for (int j = 0; j < i && j < CHAINED; j++) {
+                if (i < CHAINED && (j != i - 1 || i % 5 == 0))
+                    continue;
+                double complex value = random_value(type, &seed) / 8;
+                reference_set(a, i, j, value);
+                reference_set(a, j, i, conj(value));
+            }
+        }
+        check_factors(f, a, type, definite ? "Cholesky" : "LU after");
+    }
 }
 
 static void singular_matrices_are_solved_where_they_can_be(void **state)
@@ -245,26 +273,51 @@ static void wide_supernodes_are_cut(void **state)
     solve_model(f, "convdiff7:36", "double", "prec=lu prec.precision=double", 1, 1, "LU after");
 }
 
-/* The matching takes its pivots from beside the diagonal, and then most subdomains are all but
- * singular. So are the leading strips of the wide supernodes. */
-static void pivots_are_sought_in_whole_supernodes(void **state)
+/* Gives a grid's entries new values, solves, and returns whether pivots were delayed. */
+static bool delays_on_grid(const struct fixture *f, const char *name,
+                           double (*new_value)(bool on_diagonal, uint64_t *seed))
 {
-    const struct fixture *f = use(state);
     struct model m;
     kr_problem host;
-    assert_ok(f, model_create(f, "poisson5:70", "double", "prec=lu", &m));
-    assert_ok(f, kr_problem_load(f->context, "poisson5:70", "backend=cpu", &host));
+    uint64_t seed = 8 + (uint64_t)f->rank;
+    assert_ok(f, model_create(f, name, "double", "prec=lu", &m));
+    assert_ok(f, kr_problem_load(f->context, name, "backend=cpu", &host));
     for (int64_t k = 0; k < host.value.rows; k++)
-        array_set(host.value, k, 0, creal(array_at(host.value, k, 0)) > 0 ? 0.001 : -1);
+        array_set(host.value, k, 0, new_value(creal(array_at(host.value, k, 0)) > 0, &seed));
     assert_ok(f, kr_matrix_set_values(m.matrix, host.value));
     kr_array x = host_array(f, KR_DOUBLE, host.rhs.rows, 1);
     kr_result result;
     assert_ok(f, kr_solve(m.solver, host.rhs, x, &result));
     assert_in_range(result.iterations, 1, 2);
-    assert_true(f->rank > 0 || strstr(kr_solver_describe(m.solver), "delayed weak pivots"));
+    bool delays = strstr(kr_solver_describe(m.solver), "delayed weak pivots");
     kr_array_destroy(f->context, &x);
     kr_problem_destroy(&host);
     model_destroy(&m);
+    return delays;
+}
+
+static double tiny_diagonal(bool on_diagonal, uint64_t *seed)
+{
+    (void)seed;
+    return on_diagonal ? 0.001 : -1;
+}
+
+/* Cycles of pivots from beside the diagonal would leave most subdomains all but singular. */
+static void pivots_are_taken_in_pairs(void **state)
+{
+    assert_false(delays_on_grid(use(state), "poisson5:70", tiny_diagonal));
+}
+
+static double random_sign(bool on_diagonal, uint64_t *seed)
+{
+    return on_diagonal ? 1e-9 : copysign(1, creal(random_value(KR_DOUBLE, seed)));
+}
+
+/* Here they are even so, as are the leading strips of the wide supernodes. */
+static void pivots_are_sought_in_whole_supernodes(void **state)
+{
+    const struct fixture *f = use(state);
+    assert_true(delays_on_grid(f, "poisson5:100", random_sign) || f->rank > 0);
 }
 
 static size_t a_hundred_megabytes(struct device *device)
@@ -273,9 +326,9 @@ static size_t a_hundred_megabytes(struct device *device)
     return 100000000;
 }
 
-static void factors_that_do_not_fit_are_refused(void **state)
+static void expect_no_room(const struct fixture *f, const char *name, const char *type,
+                           const char *words)
 {
-    const struct fixture *f = use(state);
     struct model m;
     assert_ok(f, model_create(f, "poisson7:4", "double", "", &m));
     struct device *device = m.matrix->device;
@@ -284,10 +337,18 @@ static void factors_that_do_not_fit_are_refused(void **state)
     small.available_bytes = a_hundred_megabytes;
     model_destroy(&m);
     device->backend = &small;
-    kr_status status = model_create(f, "convdiff7:36", "complex_double", "prec=lu", &m);
+    kr_status status = model_create(f, name, type, "prec=lu", &m);
     device->backend = real_backend;
-    assert_refused(f, status, KR_ERROR_MEMORY, "GB, and 0.1 GB is free");
+    assert_refused(f, status, KR_ERROR_MEMORY, words);
     model_destroy(&m);
+}
+
+static void factors_that_do_not_fit_are_refused(void **state)
+{
+    const struct fixture *f = use(state);
+    expect_no_room(f, "convdiff7:36", "complex_double", "GB, and 0.1 GB is free");
+    if (f->thorough)
+        expect_no_room(f, "poisson7:80", "double", "lu: factors of an estimated");
 }
 
 int main(int argc, char **argv)
@@ -299,10 +360,12 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(new_values_are_factored_whatever_they_are),
         ON_BOTH_BACKENDS(weak_pivots_are_delayed),
         ON_BOTH_BACKENDS(an_arrow_is_factored),
+        ON_BOTH_BACKENDS(dense_rows_and_columns_are_factored),
         ON_BOTH_BACKENDS(singular_matrices_are_solved_where_they_can_be),
         ON_BOTH_BACKENDS(it_is_the_exact_solver_of_subdomains),
         ON_BOTH_BACKENDS(model_problems_take_an_iteration_or_two),
         ON_BOTH_BACKENDS(wide_supernodes_are_cut),
+        ON_BOTH_BACKENDS(pivots_are_taken_in_pairs),
         ON_BOTH_BACKENDS(pivots_are_sought_in_whole_supernodes),
         ON_BOTH_BACKENDS(factors_that_do_not_fit_are_refused),
     };

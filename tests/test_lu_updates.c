@@ -23,6 +23,7 @@ struct trial {
     kr_type type;
     enum kernel kernel;
     struct operands operands; /* but for its arrays */
+    bool lower_only;
     kr_array a, b, c;
     struct update update[UPDATES];
 };
@@ -59,7 +60,8 @@ static double complex operand_at(kr_array array, int64_t offset, int pitch, kr_o
     return op == KR_CONJUGATE_TRANSPOSE ? conj(value) : value;
 }
 
-static void update_by_loops(const struct trial *t, const struct update *u)
+/* What a kernel may leave out is taken from its result. */
+static void update_by_loops(const struct trial *t, const struct update *u, kr_array got)
 {
     struct operands o = t->operands;
     double complex alpha = o.alpha.re + I * o.alpha.im;
@@ -72,7 +74,9 @@ static void update_by_loops(const struct trial *t, const struct update *u)
             int64_t at = u->c + (scatters(t) ? place_in_target(u->first_place + j) * u->c_pitch +
                                                    place_in_target(u->first_place + i)
                                              : j * u->c_pitch + i);
-            array_set(t->c, at, 0, alpha * sum + o.beta.re * array_at(t->c, at, 0));
+            array_set(t->c, at, 0,
+                      u->lower_only && i < j ? array_at(got, at, 0)
+                                             : alpha * sum + o.beta.re * array_at(t->c, at, 0));
         }
 }
 
@@ -151,16 +155,16 @@ static void check_kernel(struct trial t)
     t.b = random_array(&t, 2);
     t.c = random_array(&t, 3);
     for (int64_t k = 0; k < UPDATES; k++)
-        t.update[k] = (struct update){
-            k * ROOM + 1,  k * ROOM + 2, k * ROOM,     151 + (int)k, 157 - (int)k,
-            TARGET_HEIGHT, shapes[k][0], shapes[k][1], shapes[k][2], .first_place = (int)k};
+        t.update[k] = (struct update){k * ROOM + 1, k * ROOM + 2,  k * ROOM,     151 + (int)k,
+                                      157 - (int)k, TARGET_HEIGHT, shapes[k][0], shapes[k][1],
+                                      shapes[k][2], t.lower_only,  (int)k};
     kr_array got = host_array(f, t.type, t.c.rows, 1);
     begin_call(f->context);
     update_by_kernel(
         &t, context_device(f->context, f->memory == KR_DEVICE ? BACKEND_CUDA : BACKEND_CPU), got);
     assert_ok(f, end_call(f->context));
     for (int k = 0; k < UPDATES; k++)
-        update_by_loops(&t, &t.update[k]);
+        update_by_loops(&t, &t.update[k], got);
     double error = 0;
     for (int64_t i = 0; i < got.rows; i++)
         error +=
@@ -192,7 +196,7 @@ static void check_in_all_types(void **state, enum kernel kernel)
                                  forms[k].b,
                                  kr_complex(-0.75, is_complex ? 0.5 : 0),
                                  kr_real(kernel == LARGE_SCATTERING ? 1 : forms[k].beta)};
-            check_kernel((struct trial){f, scalar_types[t], kernel, o});
+            check_kernel((struct trial){f, scalar_types[t], kernel, o, k == 1});
         }
 }
 

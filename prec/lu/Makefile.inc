@@ -4,11 +4,15 @@ library_sources += \
     prec/lu/delay.c \
     prec/lu/entry_kernels.h \
     prec/lu/factors.h \
+    prec/lu/forecast.c \
+    prec/lu/forecast.h \
     prec/lu/forest.c \
     prec/lu/forest.h \
     prec/lu/kernels.h \
     prec/lu/lu.c \
     prec/lu/numeric.c \
+    prec/lu/pairs.c \
+    prec/lu/pairs.h \
     prec/lu/panel.h \
     prec/lu/pivot_kernels.h \
     prec/lu/schedule.c \
@@ -20,5 +24,5 @@ library_sources += \
     prec/lu/tile.h \
     prec/lu/update_kernels.h
 
-internal_suites += tests/test_lu tests/test_lu_updates
+internal_suites += tests/test_lu tests/test_lu_analysis tests/test_lu_updates
 tests_test_lu_SOURCES = tests/test_lu.c $(preconditioning_sources)

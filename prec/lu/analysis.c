@@ -2,6 +2,8 @@
 #include "base/ordering.h"
 #include "base/types.h"
 #include "prec/lu/factors.h"
+#include "prec/lu/forecast.h"
+#include "prec/lu/pairs.h"
 #include "prec/precision.h"
 
 #include <math.h>
@@ -12,18 +14,36 @@ double factors_operations(const struct factors *f, bool cholesky)
     return (is_complex_type(f->type) ? 8 : 2) * (cholesky ? 1 : 2) * f->multiplications;
 }
 
-static bool has_room(const struct factors *f, bool cholesky)
+static void choose_type(struct factors *f)
+{
+    f->type = f->multiplications >= f->narrow_from ? narrowed_type(f->given_type) : f->given_type;
+}
+
+static bool has_room(const struct factors *f, bool cholesky, const char *size_is)
 {
     enum { BYTES_PER_SLOT = 40 };
     int sets = cholesky ? 1 : 2;
     int sets_held = (f->lower != NULL) + (f->upper != NULL);
-    char what[96];
-    snprintf(what, sizeof what, "lu: factors of %.3g entries, for %.2g operations,",
+    char what[112];
+    snprintf(what, sizeof what, "lu: factors of %s%.3g entries, for %.2g operations,", size_is,
              (double)sets * (double)f->values, factors_operations(f, cholesky));
     double panels = (double)(sets - sets_held) * (double)f->values * (double)kr_type_size(f->type);
     return device_has_room(f->device,
                            panels + (f->analysed ? 0 : BYTES_PER_SLOT * (double)f->slots), what,
                            "try prec=amg or prec=ilu");
+}
+
+/* Dissecting a large graph takes minutes, so factors that are far too large are refused before. */
+static void check_forecast(struct factors *f, struct rows graph, bool cholesky)
+{
+    enum { SLOW_TO_DISSECT = 500000 };
+    if (graph.count < SLOW_TO_DISSECT)
+        return;
+    struct forecast forecast = forecast_factor(f->device->context, graph);
+    f->values = (int64_t)forecast.values;
+    f->multiplications = forecast.multiplications;
+    choose_type(f);
+    has_room(f, cholesky, "an estimated ");
 }
 
 /* The graph of the matrix with each column named after the row that has its pivot there. */
@@ -113,14 +133,18 @@ void factors_analyse(struct factors *f, struct rows pattern, struct pivots pivot
     for (int32_t i = 0; pivot_row && i < pattern.count; i++)
         pivot_row[pivots.column[i]] = i;
     struct rows graph = graph_of_pivots(context, pattern, pivot_row);
+    if (pivots.column && !pivots.order)
+        tie_pairs(context, &graph, pivots.column);
+    if (!pivots.order)
+        check_forecast(f, graph, cholesky);
     struct supernodes s = supernodes_create(context, graph, pivots.order);
     f->size = s.size;
     f->supernodes = s.count;
     f->values = s.values;
     f->slots = s.slots;
     f->multiplications = s.multiplications;
-    f->type = s.multiplications >= f->narrow_from ? narrowed_type(f->given_type) : f->given_type;
-    if (has_room(f, cholesky)) {
+    choose_type(f);
+    if (has_room(f, cholesky, "")) {
         supernodes_list_rows(context, &s, graph);
         keep_on_device(f, &s, pivot_row);
     }
@@ -133,7 +157,7 @@ void factors_analyse(struct factors *f, struct rows pattern, struct pivots pivot
 void factors_make_room(struct factors *f, bool cholesky)
 {
     size_t size = kr_type_size(f->type);
-    if (!has_room(f, cholesky))
+    if (!has_room(f, cholesky, ""))
         return;
     if (!f->lower)
         f->lower = device_allocate(f->device, f->values, size);
@@ -141,6 +165,8 @@ void factors_make_room(struct factors *f, bool cholesky)
         f->upper = device_allocate(f->device, f->values, size);
     if (!f->swap && !cholesky)
         f->swap = device_allocate(f->device, f->size, sizeof *f->swap);
+    if (!f->weak && !cholesky)
+        f->weak = device_allocate(f->device, f->size, sizeof *f->weak);
 }
 
 void factors_widen(struct factors *f)
@@ -159,7 +185,7 @@ void factors_clear(struct factors *f)
                             f->copy_start,    f->copy,      f->tables.row,
                             f->tables.place,  f->lower,     f->upper,
                             f->swap,          f->wide_swap, f->x,
-                            f->partial};
+                            f->partial,       f->weak};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         device_release(f->device, arrays[i]);
     schedule_release(f->device, &f->schedule);

@@ -12,35 +12,17 @@
 /* A column with a larger multiplier has a weak pivot. */
 static const double LARGEST_MULTIPLIER = 100;
 
-/* Sets which columns have weak pivots, and returns whether those have done no harm. */
-static bool judge(const struct factors *f, bool *weak)
+bool factors_judge(struct factors *f, double most_growth)
 {
-    double harmful = fmin(1e5, 1 / sqrt(type_epsilon(f->type)));
+    double harmful = fmin(most_growth, 1 / sqrt(type_epsilon(f->type)));
     int64_t *slot = findings_create(f->device, 1);
     int64_t harmed = NOT_FOUND;
     run(judge_pivots, f->device, f->type, over_rows(f->device, f->size, f->values), f->node,
-        f->owner, f->lower, f->upper, LARGEST_MULTIPLIER, harmful, weak, slot);
+        f->owner, f->lower, f->upper, LARGEST_MULTIPLIER, harmful, f->weak, slot);
     findings_collect(f->device, slot, 1, &harmed);
+    if (harmed == NOT_FOUND)
+        device_set_bytes(f->device, f->weak, 0, f->size, sizeof *f->weak);
     return harmed == NOT_FOUND;
-}
-
-bool factors_are_stable(const struct factors *f)
-{
-    bool *weak = device_allocate(f->device, f->size, sizeof *weak);
-    bool stable = judge(f, weak);
-    device_release(f->device, weak);
-    return stable;
-}
-
-/* A new array on the host, with none marked if they have done no harm. */
-static bool *find_weak_pivots(const struct factors *f)
-{
-    bool *weak = device_allocate(f->device, f->size, sizeof *weak);
-    if (judge(f, weak))
-        device_set_bytes(f->device, weak, 0, f->size, sizeof *weak);
-    bool *on_host = host_copy_of_array(f->device, weak, f->size, sizeof *weak);
-    device_release(f->device, weak);
-    return on_host;
 }
 
 /* What the factorization had at each position. */
@@ -106,7 +88,7 @@ struct pivots improve_pivots(const struct factors *f, int levels)
 {
     kr_context *context = f->device->context;
     size_t n = (size_t)f->size;
-    bool *weak = find_weak_pivots(f);
+    bool *weak = host_copy_of_array(f->device, f->weak, f->size, sizeof *weak);
     int32_t *wide_swap = host_copy_of_array(f->device, f->wide_swap, f->size, sizeof *wide_swap);
     struct supernode *node = host_copy_of_array(f->device, f->node, f->supernodes, sizeof *node);
     struct pivots pivots = {host_allocate(context, n, sizeof *pivots.column),

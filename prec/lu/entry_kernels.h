@@ -29,7 +29,8 @@ struct check_definite {
 };
 TYPED_KERNEL(check_definite);
 
-/* Sets the left weights so that each row's largest entry is one. */
+/* Sets the left weights so that each row's largest entry is one, or less in a dense row: that
+ * collects from the whole elimination, and its multipliers would pass for signs of weak pivots. */
 struct weigh_by_rows {
     struct weighted a;
 };
@@ -108,12 +109,15 @@ TEAM_SHAPE(check_definite);
 BODY void weigh_by_rows(const struct weigh_by_rows *a, int64_t row, struct team team)
 {
     struct rows rows = a->a.rows;
+    const double most_sum = 16;
     double largest = 0;
+    double sum = 0;
     FOR_TEAM (k, rows.start[row], rows.start[row + 1], team) {
         double size = a->a.scale * magnitude(a->a.value[k]) * real_part(a->a.right[rows.column[k]]);
         largest = size > largest ? size : largest;
+        sum += size;
     }
-    largest = team_max(team, largest);
+    largest = fmax(team_max(team, largest), team_sum(team, sum) / most_sum);
     if (team.lane == 0)
         a->a.left[row] = make_scalar(largest > 1 / (double)REAL_MAX ? 1 / largest : 1, 0);
 }

@@ -32,6 +32,7 @@ struct factors {
     scalar *lower, *upper; /* no upper panels for Cholesky */
     int32_t *swap;
     int32_t *wide_swap;  /* set if a search has taken pivots from beyond their strips */
+    bool *weak;          /* the columns whose pivots have made LU's entries grow */
     scalar *x, *partial; /* for a solve with one column */
 };
 
@@ -85,10 +86,12 @@ void apply_large_update(const struct factors *f, struct operands operands,
 
 /* ---- delay.c ---- */
 
-/* Whether no weak pivot has made the entries of LU's factors grow too far. */
-bool factors_are_stable(const struct factors *f);
+/* Whether no weak pivot has made the entries of LU's factors grow beyond this, or so far as to
+ * lose half their digits. Sets `weak`. */
+bool factors_judge(struct factors *f, double most_growth);
 
-/* The pivots that LU took, with the weak ones moved `levels` supernodes up the tree. */
+/* The pivots of factors that have been judged, with the weak ones moved `levels` supernodes up the
+ * tree. */
 struct pivots improve_pivots(const struct factors *f, int levels);
 void pivots_release(struct pivots *pivots);
 

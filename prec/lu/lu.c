@@ -3,7 +3,7 @@
 #include "base/types.h"
 #include "prec/host_copy.h"
 #include "prec/lu/factors.h"
-#include "prec/matching.h"
+#include "prec/lu/pairs.h"
 #include "prec/prec.h"
 
 #include <inttypes.h>
@@ -20,7 +20,8 @@ struct lu {
     struct factors factors;
     bool general; /* Cholesky has been ruled out */
     bool stable;
-    int rounds; /* of delays */
+    int rounds;         /* of delays */
+    double most_growth; /* that counts as stable */
     int64_t unmatched, raised_pivots;
     double analysis_seconds, last_factor_seconds;
 };
@@ -109,6 +110,7 @@ static void match(struct lu *self, bool for_diagonal)
         self->a.scale, size);
     struct host_copy copy = host_copy_of(pattern, size, sizeof *size);
     struct matching matching = matching_find(device->context, copy.rows, copy.value);
+    pair_pivots(device->context, copy.rows, copy.value, &matching);
     host_copy_release(&copy);
     device_upload(device, size, matching.column_scale, self->base.rows, sizeof *size);
     run(take_weights, device, self->base.type, over(self->base.rows), size, self->a.right);
@@ -126,17 +128,19 @@ static void factor_general(struct lu *self, bool searches)
     do {
         double tiny = pow(type_epsilon(self->factors.type), 0.75);
         self->raised_pivots = factor(self, (struct pivot_rule){0, tiny, searches});
-        self->stable = factors_are_stable(&self->factors);
+        self->stable = factors_judge(&self->factors, self->most_growth);
     } while (widens(self, !self->stable || self->raised_pivots > 0));
 }
 
 /* Each round delays the weak pivots further up the tree, and searches whole supernodes. Factors
- * that such a search has disordered are made once more, in the order that it found. */
+ * that such a search has disordered are made once more, in the order that it found. The weak pivots
+ * that outlast a round are few, and the method makes up for those; so each allows more growth. */
 static void choose_pivots(struct lu *self)
 {
     enum { MOST_ROUNDS = 16 };
     bool for_diagonal = self->factors.analysed && !self->general;
     self->general = true;
+    self->most_growth = 1e5;
     match(self, for_diagonal);
     factor_general(self, false);
     if (!self->stable && !self->input.single)
@@ -148,6 +152,7 @@ static void choose_pivots(struct lu *self)
         struct pivots pivots = improve_pivots(&self->factors, 1 + self->rounds);
         analyse(self, pivots);
         pivots_release(&pivots);
+        self->most_growth *= 10;
         factor_general(self, !self->stable && self->rounds + 1 < MOST_ROUNDS);
     }
 }

@@ -70,6 +70,15 @@ static void take_step(const struct factors *f, const struct step *step, double t
     }
 }
 
+static void gather_border(const struct factors *f)
+{
+    struct border border = f->schedule.border;
+    scalar *const sets[] = {f->lower, f->upper};
+    for (int k = 0; k < (f->upper ? 2 : 1); k++)
+        run(add_copies, f->device, f->type, over(border.values),
+            offset_by(sets[k], f->type, border.value), border.values, border.copies);
+}
+
 static void load(const struct factors *f, struct weighted a, double shift)
 {
     struct device *device = f->device;
@@ -117,6 +126,8 @@ int64_t factors_compute(struct factors *f, struct weighted a, struct pivot_rule 
     struct search search = rule.searches ? begin_search(f) : (struct search){0};
     for (int64_t k = 1; k <= s->steps && !failed(device->context); k++) {
         const struct step *step = &s->step[k - 1];
+        if (step->gathers_border)
+            gather_border(f);
         if (rule.searches)
             run(search_supernodes, device, f->type,
                 ((struct launch){step->strips.count, .team = device->backend->largest_team}),

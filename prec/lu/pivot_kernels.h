@@ -67,13 +67,6 @@ BODY scalar *front_entry(const struct search_supernodes *a, const struct strip *
     return i >= j ? a->lower + s->value + j * s->pitch + i : a->upper + s->value + i * s->pitch + j;
 }
 
-BODY void exchange_values(scalar *first, scalar *second)
-{
-    scalar moved = *first;
-    *first = *second;
-    *second = moved;
-}
-
 /* One step of partial pivoting on a tall matrix. Returns the pivot's row. */
 BODY int32_t eliminate_column(scalar *tall, int64_t rows, int width, int k, struct team team)
 {
@@ -87,7 +80,7 @@ BODY int32_t eliminate_column(scalar *tall, int64_t rows, int width, int k, stru
     row = team_min(team, team_max(team, largest) == largest ? row : (int32_t)rows);
     team_synchronize(team);
     FOR_TEAM (j, k, width, team)
-        exchange_values(&tall[j * rows + k], &tall[j * rows + row]);
+        swap_scalars(&tall[j * rows + k], &tall[j * rows + row]);
     team_synchronize(team);
     for (int64_t j = k + 1; j < width; j++) {
         scalar factor = narrow(safe_ratio(widen(tall[j * rows + k]), widen(column[k])));
@@ -122,7 +115,7 @@ BODY void search_supernodes(const struct search_supernodes *a, int64_t item, str
     }
     FOR_TEAM (j, 0, s->height, team)
         for (int k = 0; k < s->width; k++)
-            exchange_values(front_entry(a, s, k, j), front_entry(a, s, swap[k], j));
+            swap_scalars(front_entry(a, s, k, j), front_entry(a, s, swap[k], j));
     note_first(a->crossed, s->column);
 }
 TEAM_SHAPE(search_supernodes);

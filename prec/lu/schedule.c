@@ -33,8 +33,9 @@ struct builder {
     const struct supernodes *s;
     struct tiling tiling;
     struct list steps, batches, large, strips, strip_tiles, updates, update_tiles[REACHES];
-    struct step step;   /* the one that is open */
-    struct batch batch; /* likewise */
+    struct step step;     /* the one that is open */
+    struct batch batch;   /* likewise */
+    int32_t copies_taken; /* of the border's panel, by that batch */
 };
 
 static void append(struct builder *b, struct list *list, const void *item, size_t size)
@@ -109,7 +110,7 @@ static void aim_at(struct builder *b, struct update update, const struct superno
     update.c_pitch = target->height;
     int32_t first = target_place(&update, tables, 0);
     bool adjacent = target_place(&update, tables, update.rows - 1) == first + update.rows - 1;
-    update.c = target->value + (adjacent ? (int64_t)first * target->height + first : 0);
+    update.c += target->value + (adjacent ? (int64_t)first * target->height + first : 0);
     add_update(b, update, adjacent ? ADJACENT : SCATTERED);
 }
 
@@ -119,7 +120,10 @@ static void update_ancestors(struct builder *b, const struct supernode *source)
     for (int32_t place = source->width, end = 0; place < source->height; place = end) {
         const struct supernode *target = &b->s->node[b->s->owner[row[place]]];
         end = (int32_t)search32(row, place, source->height, target->column + target->width);
-        aim_at(b, product_of(source, 0, source->width, place, end), target);
+        struct update update = product_of(source, 0, source->width, place, end);
+        if (target->column == b->s->border.column)
+            update.c = b->copies_taken++ * b->s->border.values;
+        aim_at(b, update, target);
     }
 }
 
@@ -132,6 +136,7 @@ static void close_batch(struct builder *b)
     }
     *batch = (struct batch){{{b->update_tiles[ADJACENT].count}, {b->update_tiles[SCATTERED].count}},
                             {b->large.count}};
+    b->copies_taken = 0;
 }
 
 /* ---- Steps ---- */
@@ -165,6 +170,7 @@ static void add_strip(struct builder *b, const struct supernode *node, int32_t f
     step->tiles.count += strip.tiles;
     step->partial_sums += (int64_t)strip.tiles * width;
     step->tiles.work += (int64_t)width * (height - width);
+    step->gathers_border |= strip.column == b->s->border.column;
     step->widest = (int)larger(step->widest, width);
     if (first + width < node->width)
         aim_at(b, product_of(node, first, width, first + width, node->width), node);
@@ -182,13 +188,14 @@ enum { COLOURS = 64, END = -1 };
 static int take_colour(const struct supernodes *s, const struct supernode *node, uint64_t *colours)
 {
     const int32_t *row = s->row + node->slot;
+    int64_t end = search32(row, node->width, node->height, s->border.column);
     uint64_t taken = 0;
-    for (int32_t place = node->width; place < node->height; place++)
+    for (int32_t place = node->width; place < end; place++)
         taken |= colours[row[place]];
     if (taken == UINT64_MAX)
         return COLOURS;
     int colour = __builtin_ctzll(~taken);
-    for (int32_t place = node->width; place < node->height; place++)
+    for (int32_t place = node->width; place < end; place++)
         colours[row[place]] |= UINT64_C(1) << colour;
     return colour;
 }
@@ -211,6 +218,8 @@ static int32_t update_by_colour(struct builder *b, struct chains chains, int32_t
         for (int32_t member = first[colour]; member != END; member = chains.next[member]) {
             const struct supernode *node = &s->node[member];
             update_ancestors(b, node);
+            if (b->copies_taken > 0 && b->copies_taken == s->border.copies)
+                close_batch(b);
             for (int32_t place = node->width; place < node->height; place++)
                 chains.colours[s->row[node->slot + place]] = 0;
         }
@@ -277,6 +286,7 @@ struct lu_schedule schedule_create(struct device *device, const struct supernode
         .step = (struct step *)b.steps.items,
         .batch = (struct batch *)b.batches.items,
         .large = (struct large_update *)b.large.items,
+        .border = s->border,
         .strip = move_to(device, b.strips, sizeof(struct strip)),
         .update = move_to(device, b.updates, sizeof(struct update)),
         .strip_tile = move_to(device, b.strip_tiles, sizeof(struct tile)),

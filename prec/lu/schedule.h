@@ -3,7 +3,8 @@
  *
  * The supernodes at one depth of the tree go together, a strip of each at a step. A step's first
  * batch updates the rest of those supernodes. After their last step they update their ancestors, in
- * batches of supernodes that have no row in common, so the order of every sum is fixed. */
+ * batches of supernodes that have no row in common but the border's, so the order of every sum is
+ * fixed. */
 #ifndef KR_LU_SCHEDULE_H
 #define KR_LU_SCHEDULE_H
 
@@ -27,6 +28,7 @@ struct batch {
 struct step {
     struct stretch strips, tiles, batches;
     int widest;
+    bool gathers_border; /* the copies of its panel, before anything else */
     int64_t partial_sums;
 };
 
@@ -41,6 +43,7 @@ struct lu_schedule {
     struct step *step;
     struct batch *batch;
     struct large_update *large;
+    struct border border;
     int64_t most_partial_sums;          /* of one step */
     int64_t workspace, most_large_rows; /* that the scattered updates need */
 

@@ -120,11 +120,8 @@ BODY void exchange_elements(const int32_t *swap, int width, bool undo, scalar *x
 {
     for (int step = 0; step < width; step++) {
         int j = undo ? width - 1 - step : step;
-        if (swap[j] == j)
-            continue;
-        scalar moved = x[j * stride];
-        x[j * stride] = x[swap[j] * stride];
-        x[swap[j] * stride] = moved;
+        if (swap[j] != j)
+            swap_scalars(&x[j * stride], &x[swap[j] * stride]);
     }
 }
 

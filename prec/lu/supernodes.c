@@ -1,5 +1,7 @@
 #include "prec/lu/supernodes.h"
 
+#include "base/ordering.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +14,18 @@ struct groups {
     int32_t *top;   /* of each column's group */
     int32_t *width; /* by top */
     int32_t *next;  /* by top: the next of the new columns that the group has to give out */
+    int32_t first_hub;
 };
+
+/* Among the last columns; or else the size. */
+static int32_t find_first_hub(const struct forest *f, struct rows graph)
+{
+    enum { WIDEST_BORDER = 256 };
+    int32_t k = (int32_t)larger(0, f->size - WIDEST_BORDER);
+    while (k < f->size && row_length(graph, f->vertex[k]) < hub_degree(graph))
+        k++;
+    return k;
+}
 
 static void resolve_tops(struct groups *g)
 {
@@ -22,6 +35,8 @@ static void resolve_tops(struct groups *g)
 
 static void join(struct groups *g, int32_t child, int32_t parent)
 {
+    if (child < g->first_hub && parent >= g->first_hub)
+        return;
     g->top[child] = parent;
     g->width[parent] += g->width[child];
 }
@@ -129,6 +144,20 @@ static void measure(struct supernodes *s)
     }
 }
 
+/* The copies add at most an eighth to the panels. */
+static void add_border(struct supernodes *s, bool has_hubs)
+{
+    enum { MOST_COPIES = 4096 };
+    s->border = (struct border){s->size};
+    if (!has_hubs)
+        return;
+    const struct supernode *last = &s->node[s->count - 1];
+    int64_t values = s->values - last->value;
+    int64_t spares = smaller(MOST_COPIES - 1, s->values / 8 / values);
+    s->border = (struct border){last->column, (int32_t)(1 + spares), last->value, values};
+    s->values += spares * values;
+}
+
 struct supernodes supernodes_create(kr_context *context, struct rows graph, const int32_t *order)
 {
     size_t n = (size_t)graph.count;
@@ -138,7 +167,8 @@ struct supernodes supernodes_create(kr_context *context, struct rows graph, cons
                            .owner = host_allocate(context, n, sizeof *s.owner)};
     int32_t *work = host_allocate(context, 3 * n, sizeof *work);
     if (work) {
-        g = (struct groups){g.forest, work, work + n, work + 2 * n};
+        g = (struct groups){g.forest, work, work + n, work + 2 * n,
+                            find_first_hub(&g.forest, graph)};
         group_exactly(&g);
         group_roughly(&g);
         lay_out(&s, &g, order ? INT32_MAX : WIDEST_PANEL);
@@ -148,6 +178,7 @@ struct supernodes supernodes_create(kr_context *context, struct rows graph, cons
         else
             number_columns(&s, &g, graph);
         measure(&s);
+        add_border(&s, g.first_hub < s.size);
     }
     free(work);
     forest_release(&g.forest);

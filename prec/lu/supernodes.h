@@ -6,12 +6,22 @@
 #include "prec/lu/forest.h"
 #include "prec/lu/panel.h"
 
+/* Hubs put their rows in nearly every panel, so all updates would meet in theirs. They are kept
+ * apart in the last supernode, the border, whose panel is followed by copies for the updates to
+ * share out. */
+struct border {
+    int32_t column;        /* its first, or the size if there is none */
+    int32_t copies;        /* the panel included */
+    int64_t value, values; /* of the panel */
+};
+
 /* A supernode comes after its descendants. */
 struct supernodes {
     int32_t size, count;
     struct supernode *node;
     int32_t *column_of; /* each vertex of the graph */
     int32_t *owner;     /* the supernode of each column */
+    struct border border;
     int64_t values, slots;
     double multiplications; /* to make one set of panels */
 

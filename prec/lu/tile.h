@@ -28,6 +28,13 @@ struct strip {
 #define TYPE_OF_SCALAR                                                                             \
     (sizeof(real) == sizeof(float) ? (IS_COMPLEX ? KR_COMPLEX_FLOAT : KR_FLOAT)                    \
                                    : (IS_COMPLEX ? KR_COMPLEX_DOUBLE : KR_DOUBLE))
+
+BODY void swap_scalars(scalar *first, scalar *second)
+{
+    scalar moved = *first;
+    *first = *second;
+    *second = moved;
+}
 #endif
 
 #endif

@@ -69,6 +69,14 @@ struct add_at_places {
 };
 TYPED_KERNEL(add_at_places);
 
+/* Adds to a panel of `values` elements the copies that follow it. An item is an element. */
+struct add_copies {
+    scalar *panel;
+    int64_t values;
+    int32_t copies; /* the panel included */
+};
+TYPED_KERNEL(add_copies);
+
 BODY int32_t target_place(const struct update *update, struct block_tables tables, int32_t i)
 {
     return place_of_row(tables, update->target,
@@ -91,6 +99,16 @@ BODY void add_at_places(const struct add_at_places *a, int64_t i)
     a->panel[a->place[i / a->rows] * a->pitch + a->place[i % a->rows]] += a->product[i];
 }
 ITEM_SHAPE(add_at_places);
+
+BODY void add_copies(const struct add_copies *a, int64_t i)
+{
+    scalar sum = ZERO;
+    UNROLL_SOME
+    for (int32_t copy = 0; copy < a->copies; copy++)
+        sum += a->panel[copy * a->values + i];
+    a->panel[i] = sum;
+}
+ITEM_SHAPE(add_copies);
 
 #include OWN_VERSION(update_panels)
 

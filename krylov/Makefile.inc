@@ -37,6 +37,8 @@ library_sources += \
     krylov/nullspace.c \
     krylov/nullspace.h \
     krylov/nullspace_kernels.h \
+    krylov/pace.c \
+    krylov/pace.h \
     krylov/pipecg.c \
     krylov/pipecg_kernels.h \
     krylov/policy.c \
@@ -64,7 +66,7 @@ library_sources += \
     krylov/verdict.h
 
 suites += tests/test_methods tests/test_stopping tests/test_operators tests/test_callbacks \
-    tests/test_solver_options
+    tests/test_policy tests/test_solver_options
 internal_suites += tests/test_solver_life tests/test_contexts
 tests_test_solver_life_SOURCES = tests/test_solver_life.c $(fault_sources)
 tests_test_solver_life_LDFLAGS = $(fault_flags)

@@ -25,8 +25,7 @@ struct course {
 
     double watched_at_restart, miss_to_beat;
     int stalls; /* restarts that have gained nothing since the last real gain */
-    int patience, last_review;
-    double least_miss, miss_at_review;
+    struct pace pace;
 };
 
 enum { MOST_STALLS = 3 };
@@ -44,8 +43,6 @@ static const double ROUNDING_LEVEL = 64;
 static const double SHORT_LEG = 1e-2;
 /* The size of an x that is not confirmed excuses a residual of this many times rtol. */
 static const double MOST_EXCUSED = 100;
-/* An attempt is too slow if it would take this many times its patience to finish. */
-static const double MOST_PATIENCES = 20;
 
 /* ---- The operators ---- */
 
@@ -232,8 +229,8 @@ static void return_to_best(const struct course *course)
 static int next_limit(const struct course *course)
 {
     int maxit = course->task->maxit;
-    bool stops = course->patience > 0 && course->krylov->method->updates_residual;
-    return stops ? (int)smaller(maxit, (int64_t)course->last_review + course->patience) : maxit;
+    return course->krylov->method->updates_residual ? pace_next_review(&course->pace, maxit)
+                                                    : maxit;
 }
 
 /* Asks the method to bring its residual from `size` to `margin` times the goal. No leg is asked for
@@ -323,8 +320,8 @@ static void run_leg(struct course *course)
     task->x_exploded |= has_exploded(course);
     course->confirmed =
         before.passed && !course->driver->known_singular && has_settled(course, before, change);
-    course->least_miss =
-        fmin(course->least_miss, fmin(miss(course), course->state.least * course->miss_per_own));
+    course->pace.least_miss = fmin(course->pace.least_miss,
+                                   fmin(miss(course), course->state.least * course->miss_per_own));
     if (is_best(course)) {
         course->best = BEST_IS_NOW;
         task->best = course->now;
@@ -332,21 +329,6 @@ static void run_leg(struct course *course)
 }
 
 /* ---- Deciding how to go on ---- */
-
-/* Once in each span of patience: whether, at the rate of that span, the end is out of reach. */
-static bool is_too_slow(struct course *course)
-{
-    const struct task *task = course->task;
-    int span = task->iterations - course->last_review;
-    if (course->patience == 0 || span < course->patience)
-        return false;
-    course->least_miss = fmax(course->least_miss, 1);
-    double rate = log(course->miss_at_review / course->least_miss) / span;
-    double allowed = fmin(task->maxit - task->iterations, MOST_PATIENCES * course->patience);
-    course->last_review = task->iterations;
-    course->miss_at_review = course->least_miss;
-    return rate * allowed < log(course->least_miss);
-}
 
 /* Whether the norm that is watched has done what it can, and the other is far behind. */
 static bool other_norm_lags(const struct course *course, bool stalled)
@@ -436,7 +418,7 @@ static kr_status go_on(struct course *course)
         return reason_for_giving_up(course);
     if (course->task->iterations >= course->task->maxit)
         return KR_ITERATION_LIMIT;
-    if (is_too_slow(course))
+    if (pace_is_too_slow(&course->pace, course->task->iterations, course->task->maxit))
         return reason_for_giving_up(course);
     if (stop == STOP_LIMIT)
         return KR_OK;
@@ -453,22 +435,21 @@ static kr_status go_on(struct course *course)
     return KR_OK;
 }
 
-kr_status driver_solve(struct driver *driver, struct task *task, int patience)
+kr_status driver_solve(struct driver *driver, struct task *task, struct patience patience)
 {
     kr_context *context = driver->krylov->device->context;
     struct course course = {
         {monitor_wants_stop, task->system->request->settings.monitor_is_sampled},
         driver,
         task,
-        driver->krylov,
-        .patience = patience,
-        .last_review = task->iterations};
+        driver->krylov};
     judge_guess(&course);
     if (failure_is_shared(context) || is_done(&course))
         return KR_OK;
     if (task->iterations >= task->maxit)
         return KR_ITERATION_LIMIT;
-    course.miss_to_beat = course.least_miss = course.miss_at_review = miss(&course);
+    course.miss_to_beat = miss(&course);
+    course.pace = pace_begin(patience, task->iterations, miss(&course));
     restart(&course, 1);
     kr_status status = KR_OK;
     while (status == KR_OK) {

@@ -5,6 +5,7 @@
 
 #include "krylov/filter.h"
 #include "krylov/method.h"
+#include "krylov/pace.h"
 #include "krylov/task.h"
 
 /* A method with its operators and the driver's workspace. It must stay where it is. */
@@ -27,8 +28,7 @@ void driver_destroy(struct driver *driver);
 /* Must follow the creation, and every change to the system or to M. */
 void driver_bind(struct driver *driver, struct linear_operator *M);
 
-/* Improves task->x. Every `patience` iterations, unless that is 0, it gives up if it is clearly not
- * getting there. Collective. Errors are left in the context. */
-kr_status driver_solve(struct driver *driver, struct task *task, int patience);
+/* Improves task->x. Collective. Errors are left in the context. */
+kr_status driver_solve(struct driver *driver, struct task *task, struct patience patience);
 
 #endif

@@ -291,9 +291,9 @@ static bool constants_are_null(struct engine *engine)
 static kr_status run_attempt(struct engine *engine, struct task *task)
 {
     enum { PATIENCE_IN_SINGLE_PRECISION = 1000 };
-    int patience = engine->running.patience;
-    if (patience == 0 && could_widen(engine))
-        patience = PATIENCE_IN_SINGLE_PRECISION;
+    struct patience patience = engine->running.patience;
+    if (patience.span == 0 && could_widen(engine))
+        patience.span = PATIENCE_IN_SINGLE_PRECISION;
     engine->driver.known_singular =
         engine->system.request->settings.criterion == ON_BACKWARD_ERROR &&
         constants_are_null(engine);
@@ -303,10 +303,11 @@ static kr_status run_attempt(struct engine *engine, struct task *task)
 }
 
 /* Moves on from an attempt that has failed: to the same in double precision, or else to the next.
- * Returns whether there is one. */
+ * Returns whether there is one. Once single precision is suspect, only the direct solver may still
+ * choose it, since that checks its own factors. */
 static bool give_way(struct engine *engine, kr_status status, int iterations)
 {
-    bool widens = could_widen(engine);
+    bool widens = could_widen(engine) && is_worth_repeating(&engine->plan, engine->attempt);
     if (!widens && engine->attempt + 1 == engine->plan.count) {
         engine->starts_over = engine->attempt > 0;
         return false;
@@ -316,8 +317,9 @@ static bool give_way(struct engine *engine, kr_status status, int iterations)
              widens ? " in single precision" : "");
     note(engine, why);
     struct attempt last = engine->running;
-    engine->double_only |= widens;
     engine->attempt += !widens;
+    engine->double_only = widens || ((engine->double_only || could_widen(engine)) &&
+                                     !is_direct(&engine->plan.attempt[engine->attempt]));
     if (build_onward(engine))
         return true;
     absorb_failure(engine);
@@ -372,8 +374,7 @@ kr_result engine_solve(struct engine *engine, const scalar *b, scalar *x, struct
     begin_phase(engine, PHASE_SOLVE);
     bool has_work = task_begin(&task, &engine->system, b, x);
     bool accepted = !failed(context);
-    if (has_work && ahead && engine->built &&
-        preconditioner_at(engine->running.prec.index) == &lu_preconditioner)
+    if (has_work && ahead && engine->built && is_direct(&engine->running))
         head_start_give(ahead, engine->built, &task);
     if (has_work)
         status = follow_plan(engine, &task, sign);

@@ -6,12 +6,14 @@
 /* Which systems a rung of the ladder is for. */
 enum {
     DEFINITE = 1,
-    DOMINANT = 2,
-    DIAGONAL = 4, /* large, and with little to gain from more than its diagonal */
-    MESH = 8,     /* large, with no hubs, and no chain */
-    LARGE = 16,
-    ONE_RANK = 32,
-    SEVERAL_RANKS = 64
+    BEYOND_CG = 2, /* not definite, or with a preconditioner that is not the policy's to choose */
+    DOMINANT = 4,
+    DIAGONAL = 8, /* large, and with little to gain from more than its diagonal */
+    BLOCKS = 16,  /* likewise, but for the dense blocks on its diagonal */
+    MESH = 32,    /* large, with no hubs, and no chain */
+    LARGE = 64,
+    ONE_RANK = 128,
+    SEVERAL_RANKS = 256
 };
 
 /* From here on, multigrid repays its set-up. */
@@ -23,19 +25,21 @@ enum { LARGE_ROWS = 20000 };
  * couplings between the blocks. */
 static const struct rung {
     unsigned needs;
-    int patience; /* for a small system */
+    int span; /* of its patience, for a small system */
     const struct method *method;
     const struct preconditioner *prec;
     const char *prec_preset, *method_preset;
 } ladder[] = {
     {DEFINITE | DIAGONAL, 15, &cg_method, &jacobi_preconditioner},
+    {DEFINITE | BLOCKS, 15, &cg_method, &point_block_preconditioner},
     {DEFINITE | MESH, 30, &cg_method, &amg_preconditioner},
     {DEFINITE, 40, &cg_method, &ic_preconditioner},
     {DOMINANT | DIAGONAL, 15, &bicgstab_method, &jacobi_preconditioner},
+    {BEYOND_CG | BLOCKS, 15, &bicgstab_method, &point_block_preconditioner},
     {DOMINANT | MESH, 15, &bicgstab_method, &amg_preconditioner},
-    {0, 30, &bicgstab_method, &ilu_preconditioner},
-    {LARGE | ONE_RANK, 30, &bicgstab_method, &ilu_preconditioner, "fill=1"},
-    {LARGE | SEVERAL_RANKS, 30, &bicgstab_method, &schwarz_preconditioner, "local=ilu; fill=1"},
+    {BEYOND_CG, 30, &bicgstab_method, &ilu_preconditioner},
+    {LARGE | ONE_RANK, 15, &bicgstab_method, &ilu_preconditioner, "fill=1"},
+    {LARGE | SEVERAL_RANKS, 15, &bicgstab_method, &schwarz_preconditioner, "local=ilu; fill=1"},
     {0, 30, &fgmres_method, &lu_preconditioner},
     {LARGE | ONE_RANK, 100, &bicgstab_method, &ilut_preconditioner},
     {LARGE | ONE_RANK, 100, &gmres_method, &ilut_preconditioner, "drop=1e-7 keep=200",
@@ -55,17 +59,35 @@ bool same_preconditioner(const struct attempt *first, const struct attempt *seco
            strcmp(presets[0] ? presets[0] : "", presets[1] ? presets[1] : "") == 0;
 }
 
-/* Iterations grow with a mesh's width, and the cost of the next rungs faster still. */
-static int patience_for(const struct request *request, const struct rung *rung)
+bool is_direct(const struct attempt *attempt)
 {
+    return preconditioner_at(attempt->prec.index) == &lu_preconditioner;
+}
+
+static bool can_build(const struct request *request)
+{
+    return request->system.prec_matrix && !request->system.precondition;
+}
+
+static bool chooses_preconditioner(const struct request *request)
+{
+    return request->settings.prec.index == AUTOMATIC && can_build(request);
+}
+
+/* Iterations grow with a mesh's width, and the cost of the direct solver faster still. Where no
+ * stronger preconditioner is in reserve, there is less to gain by giving way. */
+static struct patience patience_for(const struct request *request, const struct rung *rung)
+{
+    enum { FEWEST_SPANS = 5, MOST_SPANS = 20, WITH_NO_RESERVE = 5 };
     double size = (double)request->system.rows->global_size / LARGE_ROWS;
-    return (int)(rung->patience * sqrt(fmin(fmax(size, 1), 1e4)));
+    double growth = sqrt(fmin(fmax(size, 1), 1e4));
+    int span = rung->span * (chooses_preconditioner(request) ? 1 : WITH_NO_RESERVE);
+    return (struct patience){(int)(span * growth), fmin(FEWEST_SPANS * growth, MOST_SPANS)};
 }
 
 static struct attempt attempt_for(const struct request *request, const struct rung *rung)
 {
     const struct solver_settings *settings = &request->settings;
-    bool can_build = request->system.prec_matrix && !request->system.precondition;
     struct attempt attempt = {rung->method, rung->method_preset, settings->prec,
                               patience_for(request, rung)};
     if (settings->method != AUTOMATIC) {
@@ -73,8 +95,8 @@ static struct attempt attempt_for(const struct request *request, const struct ru
         attempt.method_preset = NULL;
     }
     if (settings->prec.index == AUTOMATIC) {
-        attempt.prec = can_build ? prec_choose(rung->prec, rung->prec_preset)
-                                 : prec_choose(&no_preconditioner, NULL);
+        attempt.prec = can_build(request) ? prec_choose(rung->prec, rung->prec_preset)
+                                          : prec_choose(&no_preconditioner, NULL);
         attempt.prec.precision = settings->prec.precision;
     }
     return attempt;
@@ -85,7 +107,7 @@ static void add_attempt(struct plan *plan, struct attempt attempt)
 {
     for (struct attempt *old = plan->attempt; old < plan->attempt + plan->count; old++)
         if (old->method == attempt.method && same_preconditioner(old, &attempt)) {
-            old->patience = (int)larger(old->patience, attempt.patience);
+            old->patience.span = (int)larger(old->patience.span, attempt.patience.span);
             return;
         }
     plan->attempt[plan->count++] = attempt;
@@ -100,21 +122,22 @@ static unsigned kind_of_system(const struct request *request, struct traits trai
     bool swept = traits.chain && !is_queued(request->device);
     if (kind & LARGE)
         kind |= (traits.has_hubs || swept ? 0 : MESH) |
-                (traits.heavy || traits.has_hubs ? DIAGONAL : 0);
+                (traits.heavy || traits.has_hubs ? DIAGONAL : 0) |
+                (traits.heavy_blocks ? BLOCKS : 0);
     if (needs_hermitian || (traits.hermitian && traits.prec_hermitian && traits.one_sign))
-        return kind | DEFINITE;
-    return traits.one_sign && traits.dominant ? kind | DOMINANT : kind;
+        return kind | DEFINITE | (chooses_preconditioner(request) ? 0 : BEYOND_CG);
+    return kind | BEYOND_CG | (traits.one_sign && traits.dominant ? DOMINANT : 0);
 }
 
 /* The direct solver's method is all that it needs, and is for no other choice of the user's. */
 static bool suits_choices(const struct rung *rung, const struct solver_settings *settings,
                           bool needs_hermitian)
 {
-    bool is_direct = rung->prec == &lu_preconditioner;
+    bool factors = rung->prec == &lu_preconditioner;
     if (settings->prec.index != AUTOMATIC &&
-        is_direct != (preconditioner_at(settings->prec.index) == &lu_preconditioner))
+        factors != (preconditioner_at(settings->prec.index) == &lu_preconditioner))
         return false;
-    return !needs_hermitian || (rung->needs & DEFINITE) || is_direct ||
+    return !needs_hermitian || (rung->needs & DEFINITE) || factors ||
            rung->prec == &no_preconditioner;
 }
 
@@ -131,8 +154,17 @@ struct plan make_plan(const struct request *request, struct traits traits)
             add_attempt(&plan, attempt_for(request, rung));
     bool misapplied = needs_hermitian && !traits.hermitian;
     plan.count = misapplied ? 1 : plan.count;
-    plan.attempt[plan.count - 1].patience = misapplied ? PATIENCE_IF_NOT_HERMITIAN : 0;
+    plan.attempt[plan.count - 1].patience.span = misapplied ? PATIENCE_IF_NOT_HERMITIAN : 0;
     return plan;
+}
+
+/* The rung after an incomplete factorization does all that it would, but none stands in for
+ * multigrid or the direct solver. */
+bool is_worth_repeating(const struct plan *plan, int attempt)
+{
+    const struct attempt *last = &plan->attempt[attempt];
+    return attempt + 1 == plan->count || same_preconditioner(last, last + 1) ||
+           preconditioner_at(last->prec.index) == &amg_preconditioner || is_direct(last);
 }
 
 const struct method *flexible_form(const struct method *method)

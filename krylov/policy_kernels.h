@@ -21,18 +21,20 @@ enum {
     NEGATIVE_ROWS,
     DOMINANT_ROWS,
     HEAVY_ROWS,
+    HEAVY_BLOCK_ROWS,
     BRANCHING_ROWS,
     HUB_ENTRIES,
     SURVEY_COUNTS
 };
 
 /* Counts rows by the sign of their diagonal entry, and by whether it nearly or clearly outweighs
- * the rest; those with over three entries; and the entries that lead to a row longer than `hub`.
- * Each item takes one row out of `stride`. */
+ * the rest, or the rest outside its block; those with over three entries; and the entries that lead
+ * to a row longer than `hub`. Each item takes one row out of `stride`. */
 struct survey_rows {
     struct rows rows;
     struct storage matrix;
     int64_t stride, hub;
+    int block;
 };
 TYPED_KERNEL(survey_rows);
 
@@ -53,25 +55,30 @@ BODY void survey_rows(const struct survey_rows *a, struct span *span)
         const struct storage *m = &a->matrix;
         int64_t stored =
             item * a->stride + (int64_t)(scramble((uint64_t)item) % (uint64_t)a->stride);
-        if (row_length(a->rows, placed(m->place, stored)) > a->hub) {
+        int64_t row = placed(m->place, stored);
+        if (row_length(a->rows, row) > a->hub) {
             count[HUB_ENTRIES]++;
             continue;
         }
         scalar diagonal = ZERO;
         double rest = 0;
+        double outside_block = 0;
         for (struct walk walk = begin_walk(m, m->layout, stored); walk.left > 0;) {
             struct row_term term = next_term(m, m->layout, &walk);
             if (!has_column(m, term.column) || is_zero(term.value))
                 continue;
             count[HUB_ENTRIES] += row_length(a->rows, term.column) > a->hub;
-            if (term.column == placed(m->place, stored))
+            if (term.column / a->block != row / a->block)
+                outside_block += magnitude(term.value);
+            if (term.column == row)
                 diagonal = term.value;
             else
                 rest += magnitude(term.value);
         }
         count[DOMINANT_ROWS] += rest <= 1.5 * magnitude(diagonal);
         count[HEAVY_ROWS] += rest < 0.9 * magnitude(diagonal);
-        count[BRANCHING_ROWS] += row_length(a->rows, placed(m->place, stored)) > 3;
+        count[HEAVY_BLOCK_ROWS] += outside_block < 0.9 * magnitude(diagonal);
+        count[BRANCHING_ROWS] += row_length(a->rows, row) > 3;
         count[SAMPLED_ROWS]++;
         count[POSITIVE_ROWS] += real_part(diagonal) > 0;
         count[NEGATIVE_ROWS] += real_part(diagonal) < 0;

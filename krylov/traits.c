@@ -3,6 +3,7 @@
 #include "base/types.h"
 #include "krylov/method.h"
 #include "krylov/policy_kernels.h"
+#include "prec/blocks.h"
 
 #include <math.h>
 
@@ -59,12 +60,14 @@ static void survey(const struct system *system, struct traits *traits)
     int64_t hub =
         larger(SHORTEST_HUB, HUB_TIMES_MEAN * block->pattern->entries / larger(1, rows.count));
     run(survey_rows, block->device, block->type, summing(over(rows.count / stride), sums), rows,
-        block->rest ? held_storage(block) : block->storage, stride, hub);
+        block->rest ? held_storage(block) : block->storage, stride, hub,
+        known_block_size(system->prec_matrix));
     if (block->rest)
         block_drop_values(block);
     download_sums(block->device, sums, SURVEY_COUNTS, count);
     device_release(block->device, sums);
     traits->heavy = count[HEAVY_ROWS].re == count[SAMPLED_ROWS].re;
+    traits->heavy_blocks = !traits->heavy && count[HEAVY_BLOCK_ROWS].re == count[SAMPLED_ROWS].re;
     traits->chain = count[BRANCHING_ROWS].re == 0;
     traits->has_hubs = count[HUB_ENTRIES].re > 0;
     traits->one_sign =

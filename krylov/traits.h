@@ -11,6 +11,7 @@ struct traits {
     bool one_sign;       /* its diagonal, so that it may be definite */
     bool dominant;       /* nearly all its rows nearly are, as in a discretised diffusion */
     bool heavy;          /* its diagonal clearly outweighs the rest, as in a short time step */
+    bool heavy_blocks;   /* only so with the rest of the dense blocks on the diagonal left out */
     bool chain;          /* no row has over three entries */
     bool has_hubs;       /* rows far longer than a mesh has, which make coarse levels dense */
 };

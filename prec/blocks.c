@@ -23,10 +23,15 @@ void block_diagonal_load(struct block **block, struct device *device, kr_type ty
     pattern_release(pattern);
 }
 
-int choose_block_size(const kr_matrix *matrix, const char *name, int option)
+int known_block_size(const kr_matrix *matrix)
 {
     int known = matrix->node_size > 1 ? matrix->node_size : matrix->local->block_size;
-    int size = option != AUTOMATIC ? option : known <= LARGEST_BLOCK ? known : 1;
+    return known <= LARGEST_BLOCK ? known : 1;
+}
+
+int choose_block_size(const kr_matrix *matrix, const char *name, int option)
+{
+    int size = option != AUTOMATIC ? option : known_block_size(matrix);
     if (matrix->rows->local_size % size != 0)
         set_error(matrix->context, KR_ERROR_OPTION,
                   "%s: block=%d does not divide the %" PRId64 " rows of rank %d; give each rank "

@@ -191,3 +191,45 @@ void destroy_references(struct reference **references)
     for (; *references; references++)
         reference_destroy(*references);
 }
+
+kr_result solve_source(const struct fixture *f, const char *source, const char *options,
+                       double *error)
+{
+    kr_problem p;
+    kr_matrix *matrix = NULL;
+    kr_solver *solver = NULL;
+    kr_result result;
+    set_case(text("%s %s", source, options));
+    assert_ok(f, kr_problem_load(f->context, source, NULL, &p));
+    assert_ok(f,
+              kr_matrix_from_csr(p.rows, p.columns, p.row_start, p.column, p.value, NULL, &matrix));
+    kr_layout_info rows = kr_layout_describe(p.rows);
+    kr_array known = host_array(f, KR_DOUBLE, rows.local_size, 1);
+    kr_array b = host_array(f, KR_DOUBLE, rows.local_size, 1);
+    kr_array x = host_array(f, KR_DOUBLE, rows.local_size, 1);
+    for (int64_t i = 0; i < rows.local_size; i++) {
+        array_set(known, i, 0, 1 + (double)((rows.first + i) % 7) / 7);
+        array_set(b, i, 0, 1);
+    }
+    if (error)
+        assert_ok(f, kr_multiply(matrix, KR_PLAIN, kr_real(1), known, kr_real(0), b, b));
+    assert_ok(f, kr_solver_create(matrix, options, &solver));
+    kr_solve(solver, b, x, &result);
+    if (error) {
+        struct reference got = from_vectors(f, x);
+        struct reference wanted = from_vectors(f, known);
+        *error = reference_distance(got, wanted);
+        destroy_all(&got, &wanted);
+    }
+    if (result.status == KR_PRECISION_LIMIT)
+        assert_null(strstr(result.tried, "precision limit"));
+    else
+        assert_string_equal(result.tried, "");
+    kr_solver_destroy(solver);
+    kr_array_destroy(f->context, &x);
+    kr_array_destroy(f->context, &b);
+    kr_array_destroy(f->context, &known);
+    kr_matrix_destroy(matrix);
+    kr_problem_destroy(&p);
+    return result;
+}

@@ -50,6 +50,12 @@ struct outcome solve_once(const struct fixture *f, struct reference a, kr_type t
 struct outcome solve_system(const struct fixture *f, kr_system system, kr_type type,
                             kr_operation op, struct reference b, const char *options);
 
+/* Solves a file or a model problem for b = 1; or for the b of a known x, in which case *error is
+ * that of the solution. Checks that no attempt has given way, unless the end is the precision
+ * limit. */
+kr_result solve_source(const struct fixture *f, const char *source, const char *options,
+                       double *error);
+
 /* Checks that a solve has converged to the default tolerance, and frees its x. */
 kr_result expect_solved(struct reference a, kr_type type, struct reference b,
                         struct outcome outcome);

@@ -383,64 +383,6 @@ static void names_an_element_that_is_not_finite(void **state)
 
 /* ---- Matrices from applications ---- */
 
-/* Solves for b = 1, or for the b of a known x, in which case *error is that of the solution. */
-static kr_result solve_source(const struct fixture *f, const char *source, const char *options,
-                              double *error)
-{
-    kr_problem p;
-    kr_matrix *matrix = NULL;
-    kr_solver *solver = NULL;
-    kr_result result;
-    set_case(text("%s %s", source, options));
-    assert_ok(f, kr_problem_load(f->context, source, NULL, &p));
-    assert_ok(f,
-              kr_matrix_from_csr(p.rows, p.columns, p.row_start, p.column, p.value, NULL, &matrix));
-    kr_layout_info rows = kr_layout_describe(p.rows);
-    kr_array known = host_array(f, KR_DOUBLE, rows.local_size, 1);
-    kr_array b = host_array(f, KR_DOUBLE, rows.local_size, 1);
-    kr_array x = host_array(f, KR_DOUBLE, rows.local_size, 1);
-    for (int64_t i = 0; i < rows.local_size; i++) {
-        array_set(known, i, 0, 1 + (double)((rows.first + i) % 7) / 7);
-        array_set(b, i, 0, 1);
-    }
-    if (error)
-        assert_ok(f, kr_multiply(matrix, KR_PLAIN, kr_real(1), known, kr_real(0), b, b));
-    assert_ok(f, kr_solver_create(matrix, options, &solver));
-    kr_solve(solver, b, x, &result);
-    if (error) {
-        struct reference got = from_vectors(f, x);
-        struct reference wanted = from_vectors(f, known);
-        *error = reference_distance(got, wanted);
-        destroy_all(&got, &wanted);
-    }
-    if (result.status == KR_PRECISION_LIMIT)
-        assert_null(strstr(result.tried, "precision limit"));
-    else
-        assert_string_equal(result.tried, "");
-    kr_solver_destroy(solver);
-    kr_array_destroy(f->context, &x);
-    kr_array_destroy(f->context, &b);
-    kr_array_destroy(f->context, &known);
-    kr_matrix_destroy(matrix);
-    kr_problem_destroy(&p);
-    return result;
-}
-
-static void chooses_multigrid_for_large_diffusion_problems(void **state)
-{
-    const struct fixture *f = use(state);
-    static const char *const cases[][3] = {{"diffusion7:28", "cg", "amg"},
-                                           {"convdiff7:28", "bicgstab", "amg"},
-                                           {"diffusion7:8", "cg", "ic"},
-                                           {"convdiff7:8", "bicgstab", "ilu"}};
-    for (int i = 0; i < LENGTH(cases); i++) {
-        kr_result result = solve_source(f, cases[i][0], "", NULL);
-        assert_int_equal(result.status, KR_OK);
-        assert_string_equal(result.method, cases[i][1]);
-        assert_string_equal(result.prec, cases[i][2]);
-    }
-}
-
 static void solves_aft01_beyond_its_penalty_rows(void **state)
 {
     const struct fixture *f = use(state);
@@ -496,7 +438,6 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(passes_no_slightly_inconsistent_system),
         ON_BOTH_BACKENDS(solves_a_small_rotated_system_on_any_ranks),
         ON_BOTH_BACKENDS(names_an_element_that_is_not_finite),
-        ON_BOTH_BACKENDS(chooses_multigrid_for_large_diffusion_problems),
         ON_BOTH_BACKENDS(solves_aft01_beyond_its_penalty_rows),
         ON_BOTH_BACKENDS(finds_the_precision_limit_of_msc01050),
         ON_BOTH_BACKENDS(takes_flowmeter0_as_definite),

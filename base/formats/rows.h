@@ -31,6 +31,11 @@ BODY int64_t entry_at(struct rows rows, int64_t row, int64_t column)
     return entry < rows.start[row + 1] && rows.column[entry] == column ? entry : (int64_t)NO_ENTRY;
 }
 
+BODY int64_t row_holding(struct rows rows, int64_t entry)
+{
+    return search64(rows.start, 1, rows.count, entry + 1) - 1;
+}
+
 /* The global index of a column, where a rank's ghosts follow its own columns. */
 BODY int64_t global_column(int64_t column, int64_t first_own, int64_t own_columns,
                            const int64_t *ghost_index)

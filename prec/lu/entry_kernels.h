@@ -9,6 +9,7 @@
 /* diag(left) scale A diag(right) */
 struct weighted {
     struct rows rows;
+    int64_t entries;
     const scalar *value;
     double scale;
     scalar *left, *right;
@@ -22,7 +23,8 @@ struct weigh_by_diagonal {
 };
 TYPED_KERNEL(weigh_by_diagonal);
 
-/* Finds the first row that shows a matrix with a unit diagonal not to be Hermitian and definite. */
+/* Finds the first row that shows a matrix with a unit diagonal not to be Hermitian and definite. An
+ * item is an entry. */
 struct check_definite {
     struct weighted a;
     int64_t *unfit;
@@ -52,7 +54,7 @@ struct take_weights {
 TYPED_KERNEL(take_weights);
 
 /* Writes the entries over zeroed panels, with `shift` added to the diagonal. Without `upper`, those
- * above the diagonal are left out. */
+ * above the diagonal are left out. An item is an entry, so that dense rows are no slower. */
 struct load_panels {
     struct weighted a;
     const int32_t *row_position, *column_position;
@@ -91,20 +93,19 @@ BODY void weigh_by_diagonal(const struct weigh_by_diagonal *a, int64_t row)
 }
 ITEM_SHAPE(weigh_by_diagonal);
 
-BODY void check_definite(const struct check_definite *a, int64_t row, struct team team)
+BODY void check_definite(const struct check_definite *a, int64_t k)
 {
     const double rounding = 64 * REAL_EPSILON;
     struct rows rows = a->a.rows;
-    FOR_TEAM (k, rows.start[row], rows.start[row + 1], team) {
-        int64_t mirror = entry_at(rows, rows.column[k], row);
-        wide entry = weighted_entry(&a->a, row, k);
-        wide image = mirror == NO_ENTRY ? WIDE_ZERO : weighted_entry(&a->a, rows.column[k], mirror);
-        if (!(wide_magnitude(entry - wide_conjugate(image)) <= rounding &&
-              wide_magnitude(entry) <= 1 + rounding))
-            note_first(a->unfit, row);
-    }
+    int64_t row = row_holding(rows, k);
+    int64_t mirror = entry_at(rows, rows.column[k], row);
+    wide entry = weighted_entry(&a->a, row, k);
+    wide image = mirror == NO_ENTRY ? WIDE_ZERO : weighted_entry(&a->a, rows.column[k], mirror);
+    if (!(wide_magnitude(entry - wide_conjugate(image)) <= rounding &&
+          wide_magnitude(entry) <= 1 + rounding))
+        note_first(a->unfit, row);
 }
-TEAM_SHAPE(check_definite);
+ITEM_SHAPE(check_definite);
 
 BODY void weigh_by_rows(const struct weigh_by_rows *a, int64_t row, struct team team)
 {
@@ -136,25 +137,24 @@ BODY void take_weights(const struct take_weights *a, int64_t i)
 }
 ITEM_SHAPE(take_weights);
 
-BODY void load_panels(const struct load_panels *a, int64_t row, struct team team)
+BODY void load_panels(const struct load_panels *a, int64_t k)
 {
     struct rows rows = a->a.rows;
+    int64_t row = row_holding(rows, k);
     int32_t i = a->row_position[row];
-    FOR_TEAM (k, rows.start[row], rows.start[row + 1], team) {
-        int32_t j = a->column_position[rows.column[k]];
-        void *panels = i >= j ? a->lower : a->upper;
-        if (!panels)
-            continue;
-        int32_t column = i < j ? i : j;
-        const struct supernode *node = &a->node[a->owner[column]];
-        int64_t place = place_of_row(a->tables, node->blocks, i < j ? j : i);
-        wide entry = weighted_entry(&a->a, row, k) + make_wide(i == j ? a->shift : 0, 0);
-        store_inner(panels, a->single,
-                    node->value + (int64_t)(column - node->column) * node->height + place,
-                    narrow(entry));
-    }
+    int32_t j = a->column_position[rows.column[k]];
+    void *panels = i >= j ? a->lower : a->upper;
+    if (!panels)
+        return;
+    int32_t column = i < j ? i : j;
+    const struct supernode *node = &a->node[a->owner[column]];
+    int64_t place = place_of_row(a->tables, node->blocks, i < j ? j : i);
+    wide entry = weighted_entry(&a->a, row, k) + make_wide(i == j ? a->shift : 0, 0);
+    store_inner(panels, a->single,
+                node->value + (int64_t)(column - node->column) * node->height + place,
+                narrow(entry));
 }
-TEAM_SHAPE(load_panels);
+ITEM_SHAPE(load_panels);
 
 #endif
 #endif

@@ -73,7 +73,7 @@ static bool try_cholesky(struct lu *self)
     struct device *device = self->base.device;
     int64_t *slot = findings_create(device, 1);
     run(weigh_by_diagonal, device, self->base.type, over(self->base.rows), self->a, slot);
-    run(check_definite, device, self->base.type, over_pattern(pattern_of(self)), self->a, slot);
+    run(check_definite, device, self->base.type, over(self->a.entries), self->a, slot);
     int64_t unfit = NOT_FOUND;
     findings_collect(device, slot, 1, &unfit);
     if (unfit != NOT_FOUND)
@@ -175,6 +175,7 @@ static void refresh(struct linear_operator *base, double scale)
     struct block *block = self->input.matrix->local;
     self->a.value = block_hold_values(block);
     self->a.rows = block->pattern->rows;
+    self->a.entries = block->pattern->entries;
     self->a.scale = scale;
     if (!(self->general ? try_old_pivots(self) : try_cholesky(self)))
         choose_pivots(self);

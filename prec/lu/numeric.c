@@ -85,9 +85,9 @@ static void load(const struct factors *f, struct weighted a, double shift)
     device_set_bytes(device, f->lower, 0, f->values, kr_type_size(f->type));
     if (f->upper)
         device_set_bytes(device, f->upper, 0, f->values, kr_type_size(f->type));
-    run(load_panels, device, f->given_type, over_rows(device, f->size, f->slots), a,
-        f->rows.position, f->columns.position, f->owner, f->node, f->tables, shift,
-        f->type != f->given_type, f->lower, f->upper);
+    run(load_panels, device, f->given_type, over(a.entries), a, f->rows.position,
+        f->columns.position, f->owner, f->node, f->tables, shift, f->type != f->given_type,
+        f->lower, f->upper);
 }
 
 struct search {

@@ -242,8 +242,29 @@ static void on_lent_arrays(void **state)
                (const char *[]){"part=lower", "op=transpose schedule=levels", NULL});
 }
 
+/* Random signs beside a tiny diagonal need pairs of pivots, and delays. */
+static kr_status solve_with_weak_pivots(struct run *run)
+{
+    struct run weak = *run;
+    kr_problem p;
+    uint64_t seed = 1;
+    kr_status status = kr_problem_load(run->f->context, "poisson5:20", "backend=cpu", &p);
+    if (status != KR_OK)
+        return status;
+    for (double *a = p.value.data; a < (double *)p.value.data + p.value.rows; a++)
+        *a = *a > 0 ? 1e-9 : creal(random_value(KR_DOUBLE, &seed)) < 0 ? -1 : 1;
+    status =
+        kr_matrix_from_csr(p.rows, p.columns, p.row_start, p.column, p.value, "", &weak.matrix);
+    if (status == KR_OK)
+        status = set_up_and_solve(&weak);
+    kr_matrix_destroy(weak.matrix);
+    kr_problem_destroy(&p);
+    return status;
+}
+
 static void with_the_direct_solver(void **state)
 {
+    sweep_each(state, solve_with_weak_pivots, "poisson5:20", (const char *[]){"prec=lu", NULL});
     sweep_each(state, set_up_and_solve, "poisson7:4", (const char *[]){"prec=lu", NULL});
     sweep_each(state, set_up_and_solve, "convdiff7:4",
                (const char *[]){"prec=lu prec.precision=single",

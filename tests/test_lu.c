@@ -275,7 +275,7 @@ static void wide_supernodes_are_cut(void **state)
 
 /* Gives a grid's entries new values, solves, and returns whether pivots were delayed. */
 static bool delays_on_grid(const struct fixture *f, const char *name,
-                           double (*new_value)(bool on_diagonal, uint64_t *seed))
+                           double (*new_value)(bool on_diagonal, double draw))
 {
     struct model m;
     kr_problem host;
@@ -283,7 +283,9 @@ static bool delays_on_grid(const struct fixture *f, const char *name,
     assert_ok(f, model_create(f, name, "double", "prec=lu", &m));
     assert_ok(f, kr_problem_load(f->context, name, "backend=cpu", &host));
     for (int64_t k = 0; k < host.value.rows; k++)
-        array_set(host.value, k, 0, new_value(creal(array_at(host.value, k, 0)) > 0, &seed));
+        array_set(host.value, k, 0,
+                  new_value(creal(array_at(host.value, k, 0)) > 0,
+                            creal(random_value(KR_DOUBLE, &seed))));
     assert_ok(f, kr_matrix_set_values(m.matrix, host.value));
     kr_array x = host_array(f, KR_DOUBLE, host.rhs.rows, 1);
     kr_result result;
@@ -296,9 +298,9 @@ static bool delays_on_grid(const struct fixture *f, const char *name,
     return delays;
 }
 
-static double tiny_diagonal(bool on_diagonal, uint64_t *seed)
+static double tiny_diagonal(bool on_diagonal, double draw)
 {
-    (void)seed;
+    (void)draw;
     return on_diagonal ? 0.001 : -1;
 }
 
@@ -308,9 +310,9 @@ static void pivots_are_taken_in_pairs(void **state)
     assert_false(delays_on_grid(use(state), "poisson5:70", tiny_diagonal));
 }
 
-static double random_sign(bool on_diagonal, uint64_t *seed)
+static double random_sign(bool on_diagonal, double draw)
 {
-    return on_diagonal ? 1e-9 : copysign(1, creal(random_value(KR_DOUBLE, seed)));
+    return on_diagonal ? 1e-9 : copysign(1, draw);
 }
 
 /* Here they are even so, as are the leading strips of the wide supernodes. */

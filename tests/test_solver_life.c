@@ -180,14 +180,15 @@ static bool apply_ruined(struct linear_operator *self, const struct application 
     return false;
 }
 
-static void goes_back_to_double_precision(void **state)
+/* The first preconditioner passes for one in single precision, and fails. */
+static void check_after_single_precision(const struct fixture *f, const char *options,
+                                         const char *tried, bool double_only)
 {
-    const struct fixture *f = use(state);
     struct loaded loaded = load(f, grid_system(5, KR_DOUBLE, 0.5, 0));
     struct request request;
     struct engine engine = {.system.request = &request};
     begin_call(f->context);
-    request_create(&request, &(kr_system){.matrix = loaded.matrix}, "method=gmres prec=ilu");
+    request_create(&request, &(kr_system){.matrix = loaded.matrix}, options);
     assert_true(engine_prepare(&engine, false));
     struct operator_class ruined = *engine.built->kind;
     ruined.apply = apply_ruined;
@@ -197,12 +198,21 @@ static void goes_back_to_double_precision(void **state)
     kr_result result = engine_solve(&engine, loaded.b.data, loaded.x.data, NULL, &sign);
     assert_ok(f, end_call(f->context));
     assert_int_equal(result.status, KR_OK);
-    assert_string_equal(result.tried,
-                        "gmres with ilu: breakdown after 3 iterations in single precision");
-    assert_true(engine.input.double_only);
+    assert_string_equal(result.tried, tried);
+    assert_int_equal(engine.input.double_only, double_only);
     engine_destroy(&engine);
     request_destroy(&request);
     unload(f, &loaded);
+}
+
+static void goes_back_to_double_precision(void **state)
+{
+    const struct fixture *f = use(state);
+    check_after_single_precision(f, "method=gmres prec=ilu",
+                                 "gmres with ilu: breakdown after 3 iterations in single precision",
+                                 true);
+    check_after_single_precision(f, "method=gmres", "gmres with ilu: breakdown after 3 iterations",
+                                 false);
 }
 
 int main(int argc, char **argv)

@@ -43,8 +43,8 @@ static int partition(struct job *job)
                                job->result);
 }
 
-/* One pass of
- * refinement in place of ten saves a fifth of the time, for up to 5% more work in the factors. */
+/* One pass of refinement in place of ten saves a fifth of the time, for up to 5% more work in the
+ * factors. */
 static int dissect(struct job *job)
 {
     idx_t options[METIS_NOPTIONS];

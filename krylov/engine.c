@@ -77,7 +77,7 @@ static void drop_preconditioner(struct engine *engine)
     engine->cost[PHASE_PRECONDITIONER].bytes = 0;
 }
 
-static struct prec_input input_for(const struct engine *engine, const struct method *method)
+static struct prec_input input_for(const struct engine *engine, const struct attempt *attempt)
 {
     const struct system *system = &engine->system;
     const struct null_basis *null = &system->request->nullspace.basis;
@@ -85,9 +85,10 @@ static struct prec_input input_for(const struct engine *engine, const struct met
     struct prec_input input = {system->prec_matrix,
                                system->scaling.scale,
                                .singular = null->count > 0,
-                               .hermitian = method->needs_hermitian,
-                               .transposed = method->needs_adjoint,
-                               .double_only = engine->double_only,
+                               .hermitian = attempt->method->needs_hermitian,
+                               .transposed = attempt->method->needs_adjoint,
+                               .double_only = is_direct(attempt) ? engine->direct_needs_double
+                                                                 : engine->others_need_double,
                                .near_null = {null->vectors, 1, null->pitch},
                                .near_null_count = null->vectors ? null->count : 0};
     if (given && given->modes) {
@@ -108,7 +109,7 @@ static bool differ_only_in_scale(const struct prec_input *first, const struct pr
 /* Builds the attempt's preconditioner, or refreshes or keeps the last one if that is the same. */
 static void prepare_preconditioner(struct engine *engine, const struct attempt *attempt)
 {
-    struct prec_input input = input_for(engine, attempt->method);
+    struct prec_input input = input_for(engine, attempt);
     if (engine->state != NO_PRECONDITIONER && (!same_preconditioner(attempt, &engine->running) ||
                                                !differ_only_in_scale(&input, &engine->input)))
         drop_preconditioner(engine);
@@ -273,7 +274,7 @@ void engine_destroy(struct engine *engine)
 
 static bool could_widen(const struct engine *engine)
 {
-    return engine->built && engine->built->narrowed && !engine->double_only;
+    return engine->built && engine->built->narrowed && !engine->input.double_only;
 }
 
 /* Whether they are an undeclared null vector. It uses the method's vectors. */
@@ -303,8 +304,7 @@ static kr_status run_attempt(struct engine *engine, struct task *task)
 }
 
 /* Moves on from an attempt that has failed: to the same in double precision, or else to the next.
- * Returns whether there is one. Once single precision is suspect, only the direct solver may still
- * choose it, since that checks its own factors. */
+ * Returns whether there is one. */
 static bool give_way(struct engine *engine, kr_status status, int iterations)
 {
     bool widens = could_widen(engine) && is_worth_repeating(&engine->plan, engine->attempt);
@@ -317,9 +317,9 @@ static bool give_way(struct engine *engine, kr_status status, int iterations)
              widens ? " in single precision" : "");
     note(engine, why);
     struct attempt last = engine->running;
+    *(is_direct(&last) ? &engine->direct_needs_double : &engine->others_need_double) |=
+        could_widen(engine);
     engine->attempt += !widens;
-    engine->double_only = widens || ((engine->double_only || could_widen(engine)) &&
-                                     !is_direct(&engine->plan.attempt[engine->attempt]));
     if (build_onward(engine))
         return true;
     absorb_failure(engine);

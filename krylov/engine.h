@@ -27,7 +27,9 @@ struct engine {
     struct plan plan;
     int attempt;
     bool starts_over; /* the next solve begins at the top of the plan */
-    bool double_only; /* a preconditioner in single precision has failed */
+    /* Which have failed in single precision. The direct solver checks its own factors, so the
+     * others do not count against it. */
+    bool direct_needs_double, others_need_double;
     char tried[MESSAGE_SIZE];
 
     struct attempt running; /* the plan's attempt, with the method that suits its preconditioner */

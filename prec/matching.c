@@ -35,6 +35,7 @@ struct assignment {
     struct tree *tree;
     int32_t *seen;
     int32_t seen_count;
+    bool mirrored;
 };
 
 static double reduced_cost(const struct assignment *a, int32_t row, int64_t k)
@@ -166,18 +167,31 @@ static int32_t augment(struct assignment *a, struct tree *tree, int32_t trees, i
     return left;
 }
 
-/* Whether three in four of the matched entries off the diagonal have a large mirror image. */
+/* Identity rows do not count against it. */
+static bool has_nearly_symmetric_pattern(struct rows rows)
+{
+    int64_t unmirrored = 0;
+    for (int32_t i = 0; i < rows.count; i++)
+        for (int64_t k = rows.start[i]; k < rows.start[i + 1]; k++)
+            unmirrored += row_length(rows, rows.column[k]) > 1 &&
+                          entry_at(rows, rows.column[k], i) == NO_ENTRY;
+    return 10 * unmirrored <= rows.start[rows.count];
+}
+
+/* Whether the matched entries off the diagonal have large mirror images by the matrix's nature, and
+ * not because its rows are out of order. */
 static bool is_mirrored(const struct assignment *a)
 {
-    int64_t balance = 0;
+    const double least_mean = 0.25;
+    double surplus = 0;
     for (int32_t i = 0; i < a->rows.count; i++) {
         int32_t j = a->column_of_row[i];
         if (j == FREE || j == i)
             continue;
         int64_t k = entry_at(a->rows, j, i);
-        balance += k != NO_ENTRY && reduced_cost(a, j, k) <= -log(SMALLEST_MIRROR) ? 1 : -3;
+        surplus += (k == NO_ENTRY ? 0 : exp(-fmax(0, reduced_cost(a, j, k)))) - least_mean;
     }
-    return balance > 0;
+    return surplus > 0 && has_nearly_symmetric_pattern(a->rows);
 }
 
 /* Most free rows find a column nearby. The others would each search much of the matrix, and so
@@ -192,7 +206,8 @@ static int32_t match_by_paths(struct assignment *a)
             a->tree[trees] = (struct tree){i, FREE};
             trees += augment(a, a->tree + trees, 1, NEARBY);
         }
-    for (int64_t effort = is_mirrored(a) ? ENOUGH : INT64_MAX; trees > 0 && effort > 0;
+    a->mirrored = is_mirrored(a);
+    for (int64_t effort = a->mirrored ? ENOUGH : INT64_MAX; trees > 0 && effort > 0;
          effort -= a->seen_count)
         trees = augment(a, a->tree, trees, INT32_MAX);
     return trees;
@@ -252,6 +267,7 @@ struct matching matching_find(kr_context *context, struct rows rows, const doubl
         matching_release(&matching);
     else
         matching.unmatched = solve(&a, magnitude);
+    matching.mirrored = a.mirrored;
     free(a.seen);
     free(a.tree);
     free(a.queue.item);

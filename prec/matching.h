@@ -8,14 +8,12 @@
 #include "base/context.h"
 #include "base/formats/rows.h"
 
-/* The size from which a scaled entry can be a pivot together with its mirror image. */
-static const double SMALLEST_MIRROR = 0.01;
-
 /* In host memory. Row i belongs in position column_of_row[i], which is always a permutation. */
 struct matching {
     int32_t *column_of_row;
     double *row_scale, *column_scale;
     int64_t unmatched; /* rows shown to have no entry left: the matrix is structurally singular */
+    bool mirrored;     /* it takes entries off the diagonal, and those lie symmetrically */
 };
 
 /* Matches a square matrix in host memory, given its entries' magnitudes. Sequential and local. The

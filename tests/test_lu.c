@@ -3,6 +3,7 @@
 #include "tests/systems.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct reference inverse_of(struct reference a)
@@ -322,6 +323,56 @@ static void pivots_are_sought_in_whole_supernodes(void **state)
     assert_true(delays_on_grid(f, "poisson5:100", random_sign) || f->rank > 0);
 }
 
+static int shifted(int row, int rows)
+{
+    return (row + 1) % rows;
+}
+
+static int exchanged(int row, int rows)
+{
+    int opposite = rows - 1 - row;
+    return row % 7 == 3 || opposite % 7 == 3 ? opposite : row;
+}
+
+static int unmoved(int row, int rows)
+{
+    (void)rows;
+    return row;
+}
+
+/* Of the factors of a grid with a wide stencil, whose rows are moved. */
+static double entries_with_rows(const struct fixture *f, int (*moved)(int row, int rows))
+{
+    struct reference grid = grid_system(24, KR_DOUBLE, 0.25, 0);
+    struct reference a = reference_create(grid.rows, grid.rows);
+    for (int i = 0; i < a.rows; i++)
+        for (int j = 0; j < a.rows; j++)
+            if (reference_has(grid, i, j) || abs(i - j) == 2)
+                reference_set(a, moved(i, a.rows), j,
+                              abs(i - j) == 2 ? 0.25 : reference_at(grid, i, j));
+    kr_matrix *matrix = to_matrix(f, a, KR_DOUBLE, "");
+    kr_solver *solver = NULL;
+    assert_ok(f, kr_solver_create(matrix, "prec=lu", &solver));
+    const char *words = strstr(kr_solver_describe(solver), "supernodes, ");
+    assert_non_null(words);
+    double entries = strtod(words + strlen("supernodes, "), NULL);
+    kr_solver_destroy(solver);
+    kr_matrix_destroy(matrix);
+    destroy_all(&grid, &a);
+    return entries;
+}
+
+/* Their matched entries have mirror images, but by chance. */
+static void rows_out_of_order_are_not_paired(void **state)
+{
+    const struct fixture *f = use(state);
+    if (f->ranks > 1)
+        skip();
+    double entries = entries_with_rows(f, unmoved);
+    assert_at_most(entries_with_rows(f, shifted), 1.1 * entries);
+    assert_at_most(entries_with_rows(f, exchanged), 1.1 * entries);
+}
+
 static size_t a_hundred_megabytes(struct device *device)
 {
     (void)device;
@@ -368,6 +419,7 @@ int main(int argc, char **argv)
         ON_BOTH_BACKENDS(model_problems_take_an_iteration_or_two),
         ON_BOTH_BACKENDS(wide_supernodes_are_cut),
         ON_BOTH_BACKENDS(pivots_are_taken_in_pairs),
+        ON_CPU(rows_out_of_order_are_not_paired),
         ON_BOTH_BACKENDS(pivots_are_sought_in_whole_supernodes),
         ON_BOTH_BACKENDS(factors_that_do_not_fit_are_refused),
     };

@@ -10,7 +10,7 @@ struct forecast {
 };
 
 /* For nested dissection of a symmetric_graph, in a twentieth of its time. It errs low: a large 3D
- * mesh gets 0.4 to 0.9 of its values, other graphs less, and a small one none. Local. */
+ * mesh gets over a third of its values, other graphs less, and a small one none. Local. */
 struct forecast forecast_factor(kr_context *context, struct rows graph);
 
 #endif

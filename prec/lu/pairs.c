@@ -40,22 +40,18 @@ static int32_t best_alone(const struct scaled *a, int32_t start, int32_t length)
     return best;
 }
 
-/* Pairs the rows along a cycle from a weak link onward, unless many links are weak. */
-static void break_cycle(const struct scaled *a, int32_t start, bool *seen)
+/* Pairs the rows along a cycle, and drops its weakest link. */
+static void break_cycle(const struct scaled *a, int32_t first, bool *seen)
 {
-    enum { SHORTEST = 4, LINKS_PER_WEAK_ONE = 4 };
     const int32_t *next = a->pivot_column;
     int32_t length = 0;
-    int32_t weak_links = 0;
-    for (int32_t i = start; !seen[i]; i = next[i], length++) {
+    int32_t weakest = first;
+    for (int32_t i = first; !seen[i]; i = next[i], length++) {
         seen[i] = true;
-        if (size_of_pair(a, i, next[i]) < SMALLEST_MIRROR) {
-            weak_links++;
-            start = next[i];
-        }
+        if (size_of_pair(a, i, next[i]) < size_of_pair(a, weakest, next[weakest]))
+            weakest = i;
     }
-    if (length < SHORTEST || weak_links > length / LINKS_PER_WEAK_ONE)
-        return;
+    int32_t start = next[weakest];
     int32_t alone = length % 2 ? best_alone(a, start, length) : -1;
     for (int32_t i = start, pairs = (length + 1) / 2; pairs > 0; pairs--) {
         int32_t j = i == alone ? i : next[i];
@@ -87,7 +83,8 @@ void pair_pivots(kr_context *context, struct rows rows, const double *magnitude,
     const double small_diagonal = 0.1;
     struct scaled a = {rows, magnitude, matching->row_scale, matching->column_scale,
                        matching->column_of_row};
-    bool *seen = host_allocate(context, (size_t)rows.count, sizeof *seen);
+    bool *seen =
+        matching->mirrored ? host_allocate(context, (size_t)rows.count, sizeof *seen) : NULL;
     if (!seen)
         return;
     for (int32_t i = 0; i < rows.count; i++)
@@ -101,49 +98,58 @@ void pair_pivots(kr_context *context, struct rows rows, const double *magnitude,
 
 /* ---- Keeping them together ---- */
 
-/* A row that is in no pair is its own. */
-static int32_t mate_of(const int32_t *pivot_column, int32_t i)
+/* Sets each row's mate, or else the row itself, and returns whether any has one. Two rows that are
+ * not neighbours may lie far apart, and tying those would spoil the separators. */
+static bool list_mates(struct rows graph, const int32_t *pivot_column, int32_t *mate)
 {
-    return pivot_column[pivot_column[i]] == i ? pivot_column[i] : i;
+    bool has_pairs = false;
+    for (int32_t v = 0; v < graph.count; v++) {
+        int32_t u = pivot_column[v];
+        mate[v] = v;
+        for (int64_t k = graph.start[v]; u != v && pivot_column[u] == v && k < graph.start[v + 1];
+             k++)
+            mate[v] = graph.column[k] == u ? u : mate[v];
+        has_pairs |= mate[v] != v;
+    }
+    return has_pairs;
 }
 
-/* Appends to the last row of `tied` those of u and its mate that come before the diagonal. */
-static void append_pair(struct rows tied, int32_t row, const int32_t *pivot_column, int32_t u)
+/* Appends to the last row of `tied` the neighbours of v and their mates, below the diagonal. */
+static void append_neighbours(struct rows tied, int32_t row, struct rows graph, const int32_t *mate,
+                              int32_t v)
 {
-    int32_t mate = mate_of(pivot_column, u);
-    if (u < row)
-        tied.column[tied.start[row + 1]++] = u;
-    if (mate < row && mate != u)
-        tied.column[tied.start[row + 1]++] = mate;
+    for (int64_t k = graph.start[v]; k < graph.start[v + 1]; k++) {
+        int32_t u = graph.column[k];
+        if (u < row)
+            tied.column[tied.start[row + 1]++] = u;
+        if (mate[u] < row && mate[u] != u)
+            tied.column[tied.start[row + 1]++] = mate[u];
+    }
 }
 
-static void append_neighbours(struct rows tied, int32_t row, const int32_t *pivot_column,
-                              struct rows graph, int32_t v)
+static struct rows tied_graph(kr_context *context, struct rows graph, const int32_t *mate)
 {
-    for (int64_t k = graph.start[v]; k < graph.start[v + 1]; k++)
-        append_pair(tied, row, pivot_column, graph.column[k]);
+    int32_t n = graph.count;
+    struct rows tied = {n, n, host_allocate(context, (size_t)n + 1, sizeof(int64_t)),
+                        host_allocate(context, 4 * (size_t)graph.start[n], sizeof(int32_t))};
+    for (int32_t v = 0; tied.column && v < n; v++) {
+        tied.start[v + 1] = tied.start[v];
+        append_neighbours(tied, v, graph, mate, v);
+        if (mate[v] != v)
+            append_neighbours(tied, v, graph, mate, mate[v]);
+    }
+    struct rows whole = symmetric_graph(context, tied);
+    graph_release(&tied);
+    return whole;
 }
 
 void tie_pairs(kr_context *context, struct rows *graph, const int32_t *pivot_column)
 {
-    int32_t n = graph->count;
-    bool has_pairs = false;
-    for (int32_t v = 0; v < n; v++)
-        has_pairs |= mate_of(pivot_column, v) != v;
-    if (!has_pairs || failed(context))
-        return;
-    struct rows tied = {
-        n, n, host_allocate(context, (size_t)n + 1, sizeof(int64_t)),
-        host_allocate(context, 4 * (size_t)graph->start[n] + (size_t)n, sizeof(int32_t))};
-    for (int32_t v = 0; tied.column && v < n; v++) {
-        int32_t mate = mate_of(pivot_column, v);
-        tied.start[v + 1] = tied.start[v];
-        append_pair(tied, v, pivot_column, v);
-        append_neighbours(tied, v, pivot_column, *graph, v);
-        if (mate != v)
-            append_neighbours(tied, v, pivot_column, *graph, mate);
+    int32_t *mate = host_allocate(context, (size_t)graph->count, sizeof *mate);
+    if (mate && list_mates(*graph, pivot_column, mate)) {
+        struct rows tied = tied_graph(context, *graph, mate);
+        graph_release(graph);
+        *graph = tied;
     }
-    graph_release(graph);
-    *graph = symmetric_graph(context, tied);
-    graph_release(&tied);
+    free(mate);
 }

@@ -7,8 +7,8 @@
 
 #include "prec/matching.h"
 
-/* Breaks into pairs each cycle of the matching whose entries have large mirror images, and finds
- * mates for rows that are left with a small diagonal. */
+/* If the matching is mirrored, breaks its cycles into pairs, and finds mates for the rows that are
+ * left with a small diagonal. */
 void pair_pivots(kr_context *context, struct rows rows, const double *magnitude,
                  struct matching *matching);
 

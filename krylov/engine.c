@@ -317,8 +317,8 @@ static bool give_way(struct engine *engine, kr_status status, int iterations)
              widens ? " in single precision" : "");
     note(engine, why);
     struct attempt last = engine->running;
-    *(is_direct(&last) ? &engine->direct_needs_double : &engine->others_need_double) |=
-        could_widen(engine);
+    engine->direct_needs_double |= could_widen(engine) && is_direct(&last);
+    engine->others_need_double |= could_widen(engine) && !is_direct(&last);
     engine->attempt += !widens;
     if (build_onward(engine))
         return true;

@@ -107,8 +107,8 @@ static void relax(struct assignment *a, int32_t row, double distance, int32_t tr
     }
 }
 
-/* Dijkstra's search from all these trees' roots at once, until all have an end or
- * `most_seen` columns have been met. Returns the distance of the last end, or 0 for none. */
+/* Dijkstra's search from all these trees' roots at once, until all have an end or `most_seen`
+ * columns have been met. Returns the distance of the last end, or 0 for none. */
 static double search(struct assignment *a, struct tree *tree, int32_t trees, int32_t most_seen)
 {
     double length = 0;

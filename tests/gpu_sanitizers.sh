@@ -30,6 +30,7 @@ END
 plain_cases() {
     cat <<'END'
 test_faults with_*
+test_lu dense_rows*
 test_methods takes_each*
 test_preconditioners *
 test_ilu colours*

@@ -124,19 +124,26 @@ static void weak_pivots_are_delayed(void **state)
     check_factors(f, a, KR_DOUBLE, "delayed weak pivots");
 }
 
-/* All its supernodes share a row that is too short for a hub, so there are more batches than
- * colours. */
-static void an_arrow_is_factored(void **state)
+/* Chains of `length` rows, each coupled at one end to row 0. */
+static struct reference star_of_chains(int chains, int length)
 {
-    enum { SIZE = 90 };
-    const struct fixture *f = use(state);
-    struct reference a = reference_create(SIZE, SIZE);
-    for (int i = 0; i < SIZE; i++) {
-        reference_set(a, i, 0, 0.25);
-        reference_set(a, 0, i, -0.5);
+    struct reference a = reference_create(1 + chains * length, 1 + chains * length);
+    for (int i = 0; i < a.rows; i++) {
+        int before = i > 0 && (i - 1) % length > 0 ? i - 1 : 0;
+        reference_set(a, i, before, 0.25);
+        reference_set(a, before, i, -0.5);
         reference_set(a, i, i, 1 + i % 3);
     }
-    check_factors(f, a, KR_DOUBLE, "LU after");
+    return a;
+}
+
+/* All their supernodes share a row. In the first it is a hub; in the second it is too short for
+ * one, so there are more batches than colours. */
+static void an_arrow_is_factored(void **state)
+{
+    const struct fixture *f = use(state);
+    check_factors(f, star_of_chains(199, 1), KR_DOUBLE, "LU after");
+    check_factors(f, star_of_chains(98, 2), KR_DOUBLE, "LU after");
 }
 
 /* With a zero in their corner, the dense rows are constraints. */

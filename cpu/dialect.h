@@ -61,6 +61,14 @@ BODY void fetch_ahead(const void *address, int bytes)
     __builtin_prefetch((const char *)address + bytes, 0, 2);
 }
 
+/* The same for each cache line of `length` bytes. */
+BODY void fetch_range_ahead(const void *address, int64_t length, int bytes)
+{
+    enum { LINE_BYTES = 64 };
+    for (int64_t at = 0; at < length; at += LINE_BYTES)
+        fetch_ahead((const char *)address + at, bytes);
+}
+
 /* Writes whole cache lines without reading them first or keeping them, where the processor can.
  * Other threads may not see them before end_streaming. */
 BODY void stream_out(void *to, const void *from, int bytes)
@@ -89,6 +97,8 @@ BODY void end_streaming(void)
 #define team_sum(team, value) ((void)(team), (value))
 #define team_min(team, value) ((void)(team), (value))
 #define team_max(team, value) ((void)(team), (value))
+/* The value that one lane of the team holds. */
+#define team_value(team, value, lane) ((void)(team), (void)(lane), (value))
 #define team_synchronize(team) ((void)(team))
 
 /* ---- Results that many items share ---- */

@@ -77,6 +77,10 @@ BODY void fetch_ahead(const void *, int)
 {
 }
 
+BODY void fetch_range_ahead(const void *, int64_t, int)
+{
+}
+
 BODY void stream_out(void *to, const void *from, int bytes)
 {
     memcpy(to, from, bytes);
@@ -110,6 +114,23 @@ template <class T> BODY COMPLEX_OF(T) exchange(unsigned mask, COMPLEX_OF(T) valu
     return {exchange(mask, value.real(), distance), exchange(mask, value.imag(), distance)};
 }
 #endif
+
+template <class T> BODY T team_value(struct team team, T value, int lane)
+{
+    return __shfl_sync(team.mask, value, lane, team.size);
+}
+
+#if defined(TYPED_BODIES) && IS_COMPLEX
+template <class T> BODY COMPLEX_OF(T) team_value(struct team team, COMPLEX_OF(T) value, int lane)
+{
+    return {team_value(team, value.real(), lane), team_value(team, value.imag(), lane)};
+}
+#endif
+
+template <class T> BODY T from_lane(T value, int lane)
+{
+    return team_value(team_of(WARP), value, lane);
+}
 
 /* Every thread of the team gets the result. */
 template <class T> BODY T team_sum(struct team team, T value)

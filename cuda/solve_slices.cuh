@@ -21,38 +21,39 @@ enum {
 
 /* A slice and every `shares`th group of columns. Adjacent warps share a slice, so that memory
  * serves it once. The workspace has one group after another, each by position. */
-template <enum wait WAIT, int COLUMNS, enum nodes NODES>
-struct slice_work {
+template <wait_kind WAIT, int COLUMNS, node_kind NODES> struct slice_work {
     /* The polling blocks that a multiprocessor must have registers for; 0 for any. */
-    static constexpr int RESIDENT = NODES == PACKED_BLOCKS &&COLUMNS > 1 && !IS_COMPLEX ? 4 : 0;
+    static constexpr int RESIDENT = NODES == PACKED_BLOCKS && COLUMNS > 1 && !IS_COMPLEX ? 4 : 0;
     int64_t shares;
 
     /* Where levels are wide a warp takes several groups, and so waits for its blocks less often.
      * Single rows gain nothing by that, and very long ones lose. */
-    slice_work(struct launch launch, int64_t columns) : shares(divide_up(columns, COLUMNS)){
+    slice_work(struct launch launch, int64_t columns) : shares(divide_up(columns, COLUMNS))
+    {
         while (NODES == PACKED_BLOCKS && shares > 1 &&
-               launch.items * shares >= 2 * WARPS_PER_LEVEL * launch.stages) shares =
-            divide_up(shares, 2);}
+               launch.items * shares >= 2 * WARPS_PER_LEVEL * launch.stages)
+            shares = divide_up(shares, 2);
+    }
 
-__device__ void solve_group(const struct solve_slices &a, int64_t index, int64_t group) const
-{
-    packet<COLUMNS> *solution = (packet<COLUMNS> *)a.pack.workspace + group * a.pack.rows;
-    const packet<COLUMNS> *gathered =
-        a.pack.gathered ? (const packet<COLUMNS> *)a.pack.gathered + group * a.pack.rows : nullptr;
-    slice_solver<WAIT, COLUMNS, NODES>{a, group * COLUMNS, solution, gathered}.solve(index);
-}
+    __device__ void solve_group(const struct solve_slices &a, int64_t index, int64_t group) const
+    {
+        packet<COLUMNS> *solution = (packet<COLUMNS> *)a.pack.workspace + group * a.pack.rows;
+        const packet<COLUMNS> *gathered =
+            a.pack.gathered ? (const packet<COLUMNS> *)a.pack.gathered + group * a.pack.rows
+                            : nullptr;
+        slice_solver<WAIT, COLUMNS, NODES>{a, group * COLUMNS, solution, gathered}.solve(index);
+    }
 
-__device__ void operator()(const struct solve_slices &a, int64_t item) const
-{
-    if constexpr (COLUMNS == 1)
-        solve_group(a, item, 0);
-    else
-        for (int64_t index = item / shares, group = item % shares;
-             group * COLUMNS < a.sides.columns; group += shares)
-            solve_group(a, index, group);
-}
-}
-;
+    __device__ void operator()(const struct solve_slices &a, int64_t item) const
+    {
+        if constexpr (COLUMNS == 1)
+            solve_group(a, item, 0);
+        else
+            for (int64_t index = item / shares, group = item % shares;
+                 group * COLUMNS < a.sides.columns; group += shares)
+                solve_group(a, index, group);
+    }
+};
 
 /* A node and a warp's width of columns. The workspace is by position. */
 template <int SIZE> struct node_work {
@@ -80,7 +81,7 @@ __launch_bounds__(BLOCK) void level_kernel(const __grid_constant__ struct solve_
         work(a, item);
 }
 
-template <int COLUMNS, enum nodes NODES>
+template <int COLUMNS, node_kind NODES>
 static void launch_levels(struct device *device, struct launch launch, const struct solve_slices *a)
 {
     slice_work<AT_LAUNCH, COLUMNS, NODES> work(launch, a->sides.columns);
@@ -190,7 +191,7 @@ static void launch_polling(struct device *device, const struct solve_slices *a, 
             parameters);
 }
 
-template <int COLUMNS, enum nodes NODES>
+template <int COLUMNS, node_kind NODES>
 static void poll_slices(struct device *device, struct launch launch, const struct solve_slices *a)
 {
     slice_work<ACROSS_GPU, COLUMNS, NODES> work(launch, a->sides.columns);
@@ -215,7 +216,7 @@ static void poll_nodes(struct device *device, struct launch launch, const struct
 }
 
 /* Whole nodes write x themselves if it is stored by rows. */
-template <enum nodes NODES>
+template <node_kind NODES>
 static void poll_columns(struct device *device, struct launch launch, const struct solve_slices *a)
 {
     struct solve_slices inner = *a;
@@ -235,7 +236,7 @@ static void poll_columns(struct device *device, struct launch launch, const stru
 
 /* ---- Narrow levels: a block for each column, which polls in its own cache ---- */
 
-template <enum nodes NODES>
+template <node_kind NODES>
 static __global__
 __launch_bounds__(NARROW_BLOCK) void narrow_kernel(const __grid_constant__ struct solve_slices a,
                                                    const int *skip)
@@ -250,14 +251,14 @@ __launch_bounds__(NARROW_BLOCK) void narrow_kernel(const __grid_constant__ struc
         solver.solve(index);
 }
 
-template <enum nodes NODES>
+template <node_kind NODES>
 static void launch_narrow(struct device *device, const struct solve_slices *a)
 {
     void *parameters[] = {(void *)a, &device->skip};
     enqueue(device, narrow_kernel<NODES>, a->sides.columns, NARROW_BLOCK, parameters);
 }
 
-template <enum nodes NODES>
+template <node_kind NODES>
 static void launch_slices(struct device *device, struct launch launch, const struct solve_slices *a)
 {
     bool several = a->sides.columns > 1;

@@ -11,12 +11,6 @@ BODY scalar *shared_vector(void)
     return (scalar *)parts;
 }
 
-BODY scalar from_lane(scalar value, int lane)
-{
-    return make_scalar(__shfl_sync(~0U, real_part(value), lane),
-                       __shfl_sync(~0U, imaginary_part(value), lane));
-}
-
 /* Thread i gives element i of the right-hand side and gets that of the solution, for the lower
  * triangle whose entry (i, j) is corner[i * row_stride + j * column_stride]. Each warp in turn
  * solves for its own rows by shuffles, and the later ones subtract them. */

@@ -2,6 +2,7 @@
 
 #include "base/dist/feed_kernels.h"
 #include "base/dist/indices.h"
+#include "base/formats/pattern_kernels.h"
 #include "base/types.h"
 
 bool feed_is_direct(const struct feed *feed)
@@ -24,7 +25,7 @@ void feed_values(const struct feed *feed, struct device *device, kr_type type, c
 {
     struct joined_values input = {given, feed->given, NULL};
     if (feed->route) {
-        run(pack_values, device, type, over(count_sent(feed)), feed->sent, given,
+        run(gather_entries, device, type, over(count_sent(feed)), feed->sent, NULL, given,
             feed->route->ghosts);
         halo_reverse_begin(feed->route);
         input.received = halo_receive(feed->route);

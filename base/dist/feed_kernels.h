@@ -13,14 +13,6 @@ struct joined_values {
     const scalar *received;
 };
 
-/* sent[j] = given[position[j]] */
-struct pack_values {
-    const int64_t *position;
-    const scalar *given;
-    scalar *sent;
-};
-TYPED_KERNEL(pack_values);
-
 /* Sums each entry's inputs into the draft of its block. Finds the first result that is not finite,
  * if `first_bad` is set, counting the own block's entries first. An item is a CHUNK of entries.
  * Reads the input, the map and the slots once, and writes the entries once. */
@@ -35,12 +27,6 @@ struct place_values {
 TYPED_KERNEL(place_values);
 
 #ifdef TYPED_BODIES
-
-BODY void pack_values(const struct pack_values *a, int64_t j)
-{
-    a->sent[j] = a->given[a->position[j]];
-}
-ITEM_SHAPE(pack_values);
 
 /* A CPU cannot foresee the inputs that it will need, and is told of the one this far ahead. */
 enum { INPUTS_AHEAD = 128 };

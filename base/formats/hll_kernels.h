@@ -75,12 +75,10 @@ BODY struct held_range held_entries(struct rows rows, const struct storage *m, i
 BODY void fetch_later_row(struct rows rows, const struct storage *m, int64_t stored,
                           const void *array, int64_t size)
 {
-    enum { LINE_BYTES = 64 };
     int64_t row = stored + SORTED_RUN;
-    if (!m->place || row >= rows.count)
-        return;
-    for (int64_t at = rows.start[row] * size; at < rows.start[row + 1] * size; at += LINE_BYTES)
-        fetch_ahead((const char *)array + at, 0);
+    if (m->place && row < rows.count)
+        fetch_range_ahead((const char *)array + rows.start[row] * size,
+                          row_length(rows, row) * size, 0);
 }
 
 #endif

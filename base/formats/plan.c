@@ -11,9 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SHORT_WALK = 16
-}; /* the entries of a row that a thread gets through within a launch's time */
+/* The entries of a row that a thread gets through within a launch's time. */
+enum { SHORT_WALK = 16 };
 
 /* What is known of a block, and the plans so far. */
 struct choice {

@@ -92,9 +92,8 @@ BODY scalar gather_from(const struct storage *m, const scalar *x, int32_t column
  * streams by itself. */
 BODY void fetch_lanes_ahead(const void *group, int size)
 {
-    enum { LINE_BYTES = 64, DISTANCE = 512 };
-    for (int at = 0; at < LANES * size; at += LINE_BYTES)
-        fetch_ahead(group, DISTANCE + at);
+    enum { DISTANCE = 512 };
+    fetch_range_ahead(group, (int64_t)LANES * size, DISTANCE);
 }
 
 BODY void fetch_group_ahead(const scalar *group)

@@ -78,7 +78,7 @@ ITEM_SHAPE(list_rest_rows);
 
 BODY void list_rest_entries(const struct list_rest_entries *a, int64_t k)
 {
-    int64_t rest_row = search64(a->rest.start, 0, a->rest.count, k + 1) - 1;
+    int64_t rest_row = row_holding(a->rest, k);
     int64_t row = a->place[rest_row];
     int64_t before = k - a->rest.start[rest_row];
     a->entry[k] = a->rows.start[row] + before + count_stored(a->rows, &a->matrix, row, before + 1);

@@ -118,14 +118,8 @@ BODY void add_term(struct share *share, struct row_term term, struct dense x, bo
 /* The term that a lane of the team holds. */
 BODY struct row_term term_of_lane(struct team team, struct row_term term, int lane)
 {
-#ifdef HOST_BODIES
-    (void)team;
-    (void)lane;
-#else
-    term.value = make_scalar(__shfl_sync(team.mask, real_part(term.value), lane, team.size),
-                             __shfl_sync(team.mask, imaginary_part(term.value), lane, team.size));
-    term.column = __shfl_sync(team.mask, term.column, lane, team.size);
-#endif
+    term.value = team_value(team, term.value, lane);
+    term.column = team_value(team, term.column, lane);
     return term;
 }
 

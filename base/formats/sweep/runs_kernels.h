@@ -193,12 +193,11 @@ BODY void load_node(const struct load_runs *a, int64_t node, struct stretch stre
 /* A window reads its rows' values across, in no order that a CPU could foresee. */
 BODY void fetch_later_window(const struct load_runs *a, int64_t first)
 {
-    enum { LINE_BYTES = 64, WINDOWS_AHEAD = 2, MOST_BYTES = 1 << 14 };
+    enum { WINDOWS_AHEAD = 2, MOST_BYTES = 1 << 14 };
     const int64_t *start = a->values.rows.start + first;
     int bytes = (int)smaller(MOST_BYTES, (start[WINDOW] - start[0]) * (int64_t)sizeof(scalar));
     int distance = (a->pack.upper ? -WINDOWS_AHEAD : WINDOWS_AHEAD) * bytes;
-    for (int at = 0; at < bytes; at += LINE_BYTES)
-        fetch_ahead(a->values.value + start[0], distance + at);
+    fetch_range_ahead(a->values.value + start[0], bytes, distance);
 }
 
 BODY void load_windows(const struct load_runs *a, int64_t step, struct stretch stretch, scalar *to)

@@ -94,9 +94,8 @@ BODY void finish_rows(const scalar *sum, struct stretch near, const scalar *valu
 
 BODY void fetch_window_ahead(const scalar *value)
 {
-    enum { LINE_BYTES = 64, DISTANCE = 2048 };
-    for (int at = 0; at < WINDOW * (int)sizeof(scalar); at += LINE_BYTES)
-        fetch_ahead(value, DISTANCE + at);
+    enum { DISTANCE = 2048 };
+    fetch_range_ahead(value, WINDOW * sizeof(scalar), DISTANCE);
 }
 
 /* Offsets that reach past a window are summed in SIMD, and the nearer ones row by row. */
